@@ -1,0 +1,1 @@
+graft_library(graft_bolt writer.cpp)
