@@ -1,0 +1,2 @@
+graft_library(graft_support base64.cpp decimal.cpp json_reader.cpp json_writer.cpp temporal.cpp utf8.cpp
+  LINK OpenSSL::Crypto RapidJSON)
