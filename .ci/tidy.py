@@ -23,7 +23,7 @@ def fingerprint(entry: dict[str, str]) -> str:
     rule = subprocess.run([*command, "-MM"], cwd=entry["directory"], stdout=subprocess.PIPE, text=True, check=True)
     sources = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
     digest = hashlib.sha256(entry["command"].replace(str(ROOT), "").encode())
-    for name in [ROOT / ".clang-tidy", ROOT / "environment.yml", *sources]:
+    for name in [f"{ROOT}/.clang-tidy", f"{ROOT}/environment.yml", *sources]:
         digest.update(Path(entry["directory"], name).read_bytes())
     return digest.hexdigest()
 

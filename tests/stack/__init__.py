@@ -1,0 +1,1 @@
+"""Real servers, the worker and their official clients, for tests, the benchmark and the demo."""

@@ -1,0 +1,62 @@
+"""The graph, through the official driver."""
+
+from typing import Any
+
+from neo4j import Driver, GraphDatabase
+
+from stack.neo4j_server import PASSWORD, USERNAME, Neo4jServer
+from stack.rendering import render_node, render_relationship
+
+CURRENT_CLASS = "org.neo4j.connectors.kafka.sink.Neo4jConnector"
+LEGACY_CLASS = "streams.kafka.connect.sink.Neo4jSinkConnector"
+
+
+class Neo4j:
+    username = USERNAME
+    password = PASSWORD
+
+    def __init__(self, server: Neo4jServer) -> None:
+        self.server = server
+        self.uri = server.uri
+        # The liveness check lets the driver outlast a restart of the server.
+        self.driver: Driver = GraphDatabase.driver(self.uri, auth=(USERNAME, PASSWORD), liveness_check_timeout=0)
+
+    def run(self, cypher: str, /, **parameters: object) -> list[dict[str, Any]]:
+        with self.driver.session(database="neo4j") as session:
+            return [dict(row) for row in session.run(cypher, parameters)]
+
+    def value(self, cypher: str, /, **parameters: object) -> Any:
+        """The only column of the only row."""
+        [row] = self.run(cypher, **parameters)
+        [value] = row.values()
+        return value
+
+    def graph(self) -> list[str]:
+        """All but the stored positions: nodes, then relationships, each sorted."""
+        rows = self.run("MATCH (n) WHERE NOT n:GraftOffset RETURN id(n) AS id, labels(n) AS l, properties(n) AS p")
+        nodes = {row["id"]: render_node(row["l"], row["p"]) for row in rows}
+        rows = self.run("MATCH (a)-[r]->(b) RETURN id(a) AS a, type(r) AS t, properties(r) AS p, id(b) AS b")
+        relationships = (render_relationship(nodes[row["a"]], row["t"], row["p"], nodes[row["b"]]) for row in rows)
+        return sorted(nodes.values()) + sorted(relationships)
+
+    def wipe(self) -> None:
+        """Removes data, constraints and indexes. The constraint on stored positions stays, as it is slow to make."""
+        self.run("MATCH (n) CALL { WITH n DETACH DELETE n } IN TRANSACTIONS OF 20000 ROWS")
+        for kind, listing in (("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")):
+            for row in self.run(f"SHOW {listing} YIELD name, labelsOrTypes"):
+                if row["labelsOrTypes"] not in (None, [], ["GraftOffset"]):
+                    self.run(f"DROP {kind} `{row['name'].replace('`', '``')}`")
+
+    def require_unique(self, label: str, key: str) -> None:
+        self.run(f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:`{label}`) REQUIRE n.`{key}` IS UNIQUE")
+
+    def connection(self, connector_class: str = "GraftSink") -> dict[str, str]:
+        """The keys that point a sink connector of that class at this server."""
+        basic = {"neo4j.authentication.basic.username": USERNAME, "neo4j.authentication.basic.password": PASSWORD}
+        native = {"sink": "neo4j", "sink.endpoint": self.uri, "sink.username": USERNAME, "sink.password": PASSWORD}
+        by_class = {
+            "GraftSink": native,
+            CURRENT_CLASS: basic | {"neo4j.uri": self.uri},
+            LEGACY_CLASS: basic | {"neo4j.server.uri": self.uri},
+        }
+        return {"connector.class": connector_class} | by_class[connector_class]
