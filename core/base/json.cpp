@@ -1,0 +1,80 @@
+#include "core/base/json.hpp"
+
+#include <fmt/format.h>
+#include <rapidjson/error/en.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+namespace graft::core {
+namespace {
+
+constexpr unsigned strict = rapidjson::kParseIterativeFlag | rapidjson::kParseValidateEncodingFlag;
+
+[[noreturn]] void refuse(std::string_view text, size_t offset, rapidjson::ParseErrorCode code) {
+  const std::string_view before = text.substr(0, offset);
+  throw std::invalid_argument(fmt::format("invalid JSON at line {}, column {}: {}",
+                                          std::ranges::count(before, '\n') + 1, before.size() - before.rfind('\n'),
+                                          rapidjson::GetParseError_En(code)));
+}
+
+// Strict JSON, and for each of its bytes the place in the typed text.
+struct Mended {
+  std::string json;
+  std::vector<uint32_t> places;
+
+  void add(std::string_view bytes, size_t place) {
+    json += bytes;
+    places.resize(json.size(), static_cast<uint32_t>(place));
+  }
+};
+
+Mended mend_strings(std::string_view typed) {
+  Mended mended;
+  bool in_string = false;
+  for (size_t place = 0; place < typed.size(); ++place) {
+    const char letter = typed[place];
+    if (in_string && letter == '\\' && place + 1 < typed.size()) {
+      if (!std::string_view(" \t\r\n").contains(typed[place + 1])) {
+        mended.add(typed.substr(place, 2), place);
+        ++place;
+      }
+    } else if (in_string && letter == '\r') {
+      if (!typed.substr(place).starts_with("\r\n")) mended.add("\\n", place);
+    } else if (in_string && (letter == '\n' || letter == '\t')) {
+      mended.add(letter == '\n' ? "\\n" : "\\t", place);
+    } else {
+      if (letter == '"') in_string = !in_string;
+      mended.add(typed.substr(place, 1), place);
+    }
+  }
+  mended.places.push_back(static_cast<uint32_t>(typed.size()));
+  return mended;
+}
+
+}  // namespace
+
+rapidjson::Document parse_json(std::string_view text) {
+  rapidjson::Document document;
+  document.Parse<strict | rapidjson::kParseFullPrecisionFlag>(text.data(), text.size());
+  if (document.HasParseError()) refuse(text, document.GetErrorOffset(), document.GetParseError());
+  return document;
+}
+
+rapidjson::Document parse_typed_json(std::string_view text) {
+  const Mended mended = mend_strings(text);
+  rapidjson::Document document;
+  document.Parse<strict | rapidjson::kParseNumbersAsStringsFlag>(mended.json.data(), mended.json.size());
+  if (document.HasParseError()) refuse(text, mended.places[document.GetErrorOffset()], document.GetParseError());
+  return document;
+}
+
+const rapidjson::Value& member_of(const rapidjson::Value& object, const char* name) {
+  static const rapidjson::Value null;
+  if (!object.IsObject()) return null;
+  const auto found = object.FindMember(name);
+  return found == object.MemberEnd() ? null : found->value;
+}
+
+}  // namespace graft::core

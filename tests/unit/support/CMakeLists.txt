@@ -1,0 +1,1 @@
+graft_library(test_support harness.cpp LINK graft_config)
