@@ -1,0 +1,86 @@
+#include "transaction.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace graft::neo4j {
+namespace {
+
+constexpr size_t worth_sending_early = size_t{64} * 1024;
+
+// The first SET takes the node's lock, so what is compared after it cannot change. A mismatch divides by zero: the
+// server then ignores all that follows, which is why the commit need not wait for this answer.
+constexpr std::string_view guard = R"(UNWIND $moves AS move
+MERGE (o:GraftOffset {connector: $connector, topic: move[0], partition: move[1]})
+SET o.storedAt = $now
+WITH o, move
+WHERE 1 / CASE WHEN coalesce(o.epoch, 0) = move[2] AND (move[2] = 0 OR o.offset = move[3]) THEN 1 ELSE 0 END = 1
+SET o.epoch = move[4], o.offset = move[5], o.topicId = coalesce(move[6], o.topicId))";
+
+bolt::Writer guard_parameters(std::string_view connector, std::span<const Move> moves) {
+  bolt::Writer out;
+  out.map(3);
+  out.string("connector");
+  out.string(connector);
+  out.string("now");
+  out.integer(std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1));
+  out.string("moves");
+  out.list(moves.size());
+  for (const auto& [from, to] : moves) {
+    out.list(7);
+    out.string(view(to.topic));
+    for (const int64_t number : {int64_t{to.partition}, from.epoch, from.offset, to.epoch, to.offset})
+      out.integer(number);
+    is_absent(to.topic_id) ? out.null() : out.string(view(to.topic_id));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::vector<Move> moves_of(std::span<const Span> spans) {
+  std::vector<Move> moves;
+  for (const Span& span : spans) {
+    if (span.epoch == 0) continue;
+    moves.push_back(
+        {{span.topic, span.partition, span.epoch, span.expected}, {span.topic, span.partition, span.epoch, span.next}});
+  }
+  return moves;
+}
+
+Transaction::Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves)
+    : call_(call), connection_(connection), awaits_guard_(!moves.empty()) {
+  connection_.begin();
+  if (moves.empty()) return;
+  // Tasks that lock in one order cannot deadlock.
+  std::ranges::sort(moves, {}, [](const Move& move) { return std::pair(view(move.to.topic), move.to.partition); });
+  connection_.run(guard, guard_parameters(connector, moves).bytes());
+}
+
+size_t Transaction::run(std::string_view cypher, std::string_view parameters, size_t records) {
+  const size_t place = connection_.run(cypher, parameters, records);
+  if (parameters.size() >= worth_sending_early) connection_.send(call_);
+  return place;
+}
+
+std::span<const bolt::Result> Transaction::sync() {
+  const bool has_guard = std::exchange(awaits_guard_, false);
+  try {
+    return connection_.sync(call_);
+  } catch (const bolt::Failure& failure) {
+    if (!has_guard || failure.statement() != 0 || !failure.code().ends_with(".ArithmeticError")) throw;
+    throw fenced("a position stored in Neo4j is not the one that this task expected");
+  }
+}
+
+void Transaction::send_commit() {
+  connection_.commit();
+  connection_.send(call_);
+}
+
+std::span<const bolt::Result> Transaction::commit() {
+  send_commit();
+  return sync();
+}
+
+}  // namespace graft::neo4j

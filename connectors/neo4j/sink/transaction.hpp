@@ -1,0 +1,44 @@
+// One transaction that first locks and checks stored positions, then runs any statements, all in one round trip.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "connectors/bolt/connection.hpp"
+#include "graft/outputs.hpp"
+
+namespace graft::neo4j {
+
+// What a partition's stored position must be, and what it becomes.
+struct Move {
+  Position from;
+  Position to;  // an absent topic id leaves the stored one
+};
+
+// The moves of a batch; none for spans that store no position.
+std::vector<Move> moves_of(std::span<const Span> spans);
+
+// A transaction that is dropped before `commit` is rolled back: its client gives up the connection.
+class Transaction {
+ public:
+  Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves);
+
+  // As `Connection::run`. A large statement is sent at once, so that the server works while the next is encoded.
+  size_t run(std::string_view cypher, std::string_view parameters, size_t records);
+
+  // Each waits for the statements so far, and gives their results; places count from 0 again afterwards. They throw
+  // `fenced` if a position was not as expected, and otherwise what `Connection::sync` throws.
+  std::span<const bolt::Result> sync();
+  std::span<const bolt::Result> commit();
+
+  // Sends the commit without waiting, so that another connection can be served; `sync` then waits for it.
+  void send_commit();
+
+ private:
+  Call call_;
+  bolt::Connection& connection_;
+  bool awaits_guard_ = false;
+};
+
+}  // namespace graft::neo4j
