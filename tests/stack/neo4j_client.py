@@ -1,5 +1,6 @@
 """The graph, through the official driver."""
 
+import logging
 from typing import Any
 
 from neo4j import Driver, GraphDatabase
@@ -9,6 +10,9 @@ from stack.rendering import render_node, render_relationship
 
 CURRENT_CLASS = "org.neo4j.connectors.kafka.sink.Neo4jConnector"
 LEGACY_CLASS = "streams.kafka.connect.sink.Neo4jSinkConnector"
+
+# Queries here must also run on 4.4, so later servers warn about them.
+logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
 
 
 class Neo4j:
@@ -39,9 +43,14 @@ class Neo4j:
         relationships = (render_relationship(nodes[row["a"]], row["t"], row["p"], nodes[row["b"]]) for row in rows)
         return sorted(nodes.values()) + sorted(relationships)
 
+    def delete_data(self) -> None:
+        for shape in ("()-[x]->()", "(x)"):
+            while self.value(f"MATCH {shape} WITH x LIMIT 50000 DETACH DELETE x RETURN count(*)") == 50000:
+                pass
+
     def wipe(self) -> None:
         """Removes data, constraints and indexes. The constraint on stored positions stays, as it is slow to make."""
-        self.run("MATCH (n) CALL { WITH n DETACH DELETE n } IN TRANSACTIONS OF 20000 ROWS")
+        self.delete_data()
         for kind, listing in (("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")):
             for row in self.run(f"SHOW {listing} YIELD name, labelsOrTypes"):
                 if row["labelsOrTypes"] not in (None, [], ["GraftOffset"]):

@@ -62,6 +62,10 @@ class Worker(Server):
         self.call("POST", "/connectors", {"name": name, "config": config})
         return name
 
+    def post_connector_text(self, text: str) -> requests.Response:
+        """Sends a connector's JSON just as it is written."""
+        return self.request("POST", "/connectors", data=text.encode(), headers={"Content-Type": "application/json"})
+
     def delete_connector(self, name: str) -> None:
         self.call("DELETE", f"/connectors/{name}")
 
