@@ -1,0 +1,127 @@
+"""Measures Graft at its default settings on real Kafka and Neo4j, and checks the graph after every run.
+
+Exits with 1 if Graft or the ceiling leaves a wrong graph. A missed target is only reported.
+"""
+
+import argparse
+import gc
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from bench.check import difference
+from bench.contenders import CEILING, GRAFT, Backlog, Bench, Contender, Run, rival, run_ceiling, run_graft
+from bench.report import Results, print_report
+from bench.responsiveness import measure_delay, measure_start
+from bench.workloads import EXTRA, STANDARD, generate
+from stack.kafka_client import Kafka
+from stack.kafka_server import KafkaServer
+from stack.neo4j_client import Neo4j
+from stack.neo4j_server import Neo4jServer
+from stack.servers import running
+
+MOST_WARM_UP_RECORDS = 100_000
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("./dev bench", description=__doc__)
+    add = parser.add_argument
+    standard, extra = ", ".join(STANDARD), ", ".join(EXTRA)
+    add("workloads", nargs="*", help=f"any of {standard} (by default, all of those); {extra} ('extra' is all of these)")
+    add("--records", type=int, default=200_000, help="records a workload (default: %(default)s)")
+    add("--repeats", type=int, default=1, help="measured runs of each contender, of which the median counts")
+    add(
+        "--rival", type=Path, action="append", default=[], metavar="FOLDER", help="a Neo4j connector's jars; repeatable"
+    )
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a key for Graft's connector; repeatable")
+    add("--skip", action="append", default=[], choices=["ceiling", "graft", "delay"], help="repeatable")
+    add("--json", type=Path, metavar="FILE", help="also write every run's figures there")
+    options = parser.parse_args()
+    options.workloads = [
+        name for each in options.workloads or STANDARD for name in (EXTRA if each == "extra" else [each])
+    ]
+    if unknown := set(options.workloads) - {*STANDARD, *EXTRA}:
+        parser.error(f"no such workload: {', '.join(unknown)}")
+    if options.records < 10 or options.repeats < 1 or not all("=" in setting for setting in options.set):
+        parser.error("--records must be 10 or more, --repeats 1 or more, and --set takes KEY=VALUE")
+    return options
+
+
+@contextmanager
+def start_servers() -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory(prefix="graft-bench-") as scratch:
+        folder = Path(scratch)
+        kafka = KafkaServer.create(folder / "kafka", jvm_flags=("-Xms1g", "-Xmx1g"))
+        settings = {"server.memory.pagecache.size": "2g", "db.tx_log.preallocate": None}
+        neo4j = Neo4jServer.create(folder / "neo4j", settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"))
+        with running(kafka, neo4j):
+            bench = Bench(Kafka(kafka), Neo4j(neo4j), folder)
+            with bench.neo4j.driver:
+                yield bench
+
+
+def measure(
+    bench: Bench, name: str, contenders: dict[str, Contender], options: argparse.Namespace, warm_ups: int
+) -> dict[str, list[Run]]:
+    """All contenders warm up before any is measured, and every run starts on a database that was just emptied."""
+    sizes = (min(options.records // 2, MOST_WARM_UP_RECORDS), options.records)
+    warm_up, backlog = (Backlog(bench.kafka, generate(name, size)) for size in sizes)
+    bench.neo4j.wipe()
+    for label, key in backlog.workload.keys | warm_up.workload.keys:
+        bench.neo4j.require_unique(label, key)
+    runs: dict[str, list[Run]] = {contender: [] for contender in contenders}
+    for turn in range(-warm_ups, options.repeats):
+        # Neo4j gets quicker as it runs, so the order alternates. Graft goes first in the first measured turn.
+        for contender in list(runs)[:: -1 if turn % 2 else 1]:
+            bench.neo4j.delete_data()
+            gc.freeze()  # Python must not sweep the generated records while a run is timed.
+            try:
+                run = contenders[contender](warm_up if turn < 0 else backlog)
+            except (RuntimeError, TimeoutError) as failure:
+                if contender in (GRAFT, CEILING):
+                    raise
+                print(f"{name}, {contender}: left out, as it failed: {failure!s:.500}", file=sys.stderr)
+                del runs[contender]
+                continue
+            if turn >= 0:
+                run.graph_difference = difference(bench.neo4j, backlog.expected)
+                runs[contender].append(run)
+                print(f"{name}, {contender}: {run.rate:,.0f} a second", run.graph_difference or "", file=sys.stderr)
+    for each in (warm_up, backlog):
+        bench.kafka.delete_topic(each.topic)
+    return runs
+
+
+def main() -> int:
+    options = parse_arguments()
+    results: Results = {}
+    worker_figures: dict[str, float] = {}
+    with start_servers() as bench:
+        contenders: dict[str, Contender] = {}
+        if "graft" not in options.skip:
+            contenders[GRAFT] = partial(run_graft, bench, dict(setting.split("=", 1) for setting in options.set))
+        if "ceiling" not in options.skip:
+            contenders[CEILING] = partial(run_ceiling, bench)
+        with ExitStack() as rivals:
+            for plugin in options.rival:
+                contenders |= rivals.enter_context(rival(bench, plugin))
+            for name in options.workloads:
+                results[name] = measure(bench, name, contenders, options, warm_ups=1 if results else 2)
+        if GRAFT in contenders:
+            worker_figures = measure_start(bench)
+            if "delay" not in options.skip:
+                worker_figures |= measure_delay(bench, min(options.records, 1000))
+    print_report(results, worker_figures)
+    if options.json:
+        document = {"records": options.records, "workloads": results, "worker": worker_figures}
+        options.json.write_text(json.dumps(document, default=asdict, indent=2))
+    ours = (run for runs in results.values() for name in (GRAFT, CEILING) for run in runs.get(name, []))
+    return int(any(run.graph_difference for run in ours))
+
+
+sys.exit(main())

@@ -1,0 +1,160 @@
+"""Those who write a workload to Neo4j: Graft, the ceiling, and a rival's plugin on Apache Kafka Connect."""
+
+import re
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from bench import ceiling
+from bench.check import expected_lines
+from bench.workloads import PURCHASE_PATTERN, USERS_TEMPLATE, Workload
+from stack.java import fetch_jars, java_command
+from stack.kafka_client import Kafka
+from stack.kafka_server import LOG_BINDING
+from stack.neo4j_client import CURRENT_CLASS, LEGACY_CLASS, Neo4j
+from stack.process import free_port, write_properties
+from stack.waiting import eventually
+from stack.worker import Worker, worker_settings
+
+GRAFT, CEILING = "Graft", "ceiling"
+STALL_SECONDS = 300
+
+
+@dataclass
+class Bench:
+    kafka: Kafka
+    neo4j: Neo4j
+    folder: Path
+
+    def new_worker(self) -> Worker:
+        return Worker.create(Path(tempfile.mkdtemp(dir=self.folder)), self.kafka.address)
+
+
+class Backlog:
+    """A workload that lies ready in a topic."""
+
+    def __init__(self, kafka: Kafka, workload: Workload) -> None:
+        self.workload = workload
+        self.topic = kafka.create_topic(partitions=workload.partitions)
+        kafka.produce(self.topic, workload.records)
+        self.count = sum(kafka.end_offsets(self.topic).values())
+
+    @cached_property
+    def plan(self) -> ceiling.Plan:
+        return self.workload.plan_ceiling()
+
+    @cached_property
+    def expected(self) -> Counter[str]:
+        return expected_lines(self.workload.expected)
+
+
+@dataclass
+class Run:
+    rate: float
+    cpu_us_per_record: float | None = None
+    peak_mb: float | None = None
+    graph_difference: str | None = None
+
+
+type Contender = Callable[[Backlog], Run]
+
+
+def memory_mb(worker: Worker, field: str) -> float:
+    [kilobytes] = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{worker.process.pid}/status").read_text())
+    return int(kilobytes) * 1024 / 1e6
+
+
+def _cpu_seconds(worker: Worker) -> float:
+    times = worker.process.cpu_times()
+    return times.user + times.system
+
+
+def _await_last_commit(bench: Bench, worker: Worker, name: str, backlog: Backlog) -> float:
+    """Returns the time of it. The worker is asked for its status only in a stall, since answering costs it CPU."""
+    done, last_progress = 0, time.perf_counter()
+    while done < backlog.count:
+        time.sleep(0.02)
+        before, done = done, sum(bench.kafka.committed(name, backlog.topic).values())
+        if done > before:
+            last_progress = time.perf_counter()
+        stalled = time.perf_counter() - last_progress
+        if stalled > STALL_SECONDS:
+            raise TimeoutError(f"stuck at {done} of {backlog.count} records: {worker.tasks(name)}")
+        if stalled > 5:
+            worker.raise_if_failed(name)
+    return last_progress
+
+
+def _drain(bench: Bench, worker: Worker, config: Mapping[str, object], backlog: Backlog) -> Run:
+    """Times a connector from the REST call to its last committed offset."""
+    cpu_before, started = _cpu_seconds(worker), time.perf_counter()
+    name = worker.create_connector({**config, "topics": backlog.topic})
+    try:
+        seconds = _await_last_commit(bench, worker, name, backlog) - started
+        cpu = _cpu_seconds(worker) - cpu_before
+        return Run(backlog.count / seconds, cpu * 1e6 / backlog.count, memory_mb(worker, "VmHWM"))
+    finally:
+        worker.delete_connector(name)
+
+
+def run_ceiling(bench: Bench, backlog: Backlog) -> Run:
+    return Run(backlog.count / ceiling.run(backlog.plan, bench.neo4j.server.port))
+
+
+def run_graft(bench: Bench, settings: Mapping[str, str], backlog: Backlog) -> Run:
+    strategy = {
+        "template": {"sink.template": USERS_TEMPLATE},
+        "cud": {"decoder": "cud"},
+        "pattern": {"decoder": "pattern", "decoder.pattern": PURCHASE_PATTERN},
+        "cdc": {"decoder": "neo4j-cdc", "decoder.strategy": "schema"},
+    }[backlog.workload.strategy]
+    with bench.new_worker() as worker:
+        return _drain(bench, worker, {**bench.neo4j.connection(), **strategy, **settings}, backlog)
+
+
+def _run_rival(bench: Bench, worker: Worker, connector_class: str, tuned_tasks: int | None, backlog: Backlog) -> Run:
+    topic, is_current = backlog.topic, connector_class == CURRENT_CLASS
+    current_key, legacy_key, value = {
+        "template": (f"cypher.topic.{topic}", f"topic.cypher.{topic}", USERS_TEMPLATE),
+        "cud": ("cud.topics", "topic.cud", topic),
+        "pattern": (f"pattern.topic.{topic}", f"topic.pattern.relationship.{topic}", PURCHASE_PATTERN),
+        "cdc": ("cdc.schema.topics", "topic.cdc.schema", topic),
+    }[backlog.workload.strategy]
+    config = bench.neo4j.connection(connector_class) | {f"neo4j.{current_key if is_current else legacy_key}": value}
+    if tuned_tasks:
+        config |= {
+            "tasks.max": str(tuned_tasks),
+            "neo4j.batch-size" if is_current else "neo4j.batch.size": "10000",
+            "consumer.override.max.poll.records": "10000",
+            "consumer.override.max.partition.fetch.bytes": str(16 << 20),
+        }
+    return _drain(bench, worker, config, backlog)
+
+
+@contextmanager
+def rival(bench: Bench, plugin: Path) -> Iterator[dict[str, Contender]]:
+    """Starts Apache Kafka Connect with the plugin, and gives its runs at defaults and tuned."""
+    folder, port = Path(tempfile.mkdtemp(dir=bench.folder)), free_port()
+    (folder / "plugins").mkdir()
+    (folder / "plugins" / plugin.name).symlink_to(plugin.resolve(strict=True))
+    settings = worker_settings(bench.kafka.address, port) | {
+        "plugin.path": folder / "plugins",
+        "offset.storage.file.filename": folder / "offsets",
+        # Runs end at the last committed offset, which the default of a minute would delay.
+        "offset.flush.interval.ms": 100,
+    }
+    jars = fetch_jars("org.apache.kafka:connect-runtime:4.3.1", "org.apache.kafka:connect-json:4.3.1", LOG_BINDING)
+    main = ("org.apache.kafka.connect.cli.ConnectStandalone", write_properties(folder / "worker.properties", settings))
+    with Worker.describe(folder, java_command(jars, ("-Xms256m", "-Xmx2g", "-XX:+UseG1GC"), *main), port) as worker:
+        eventually(lambda: worker.request("GET", "/health").ok)
+        classes = {each["class"] for each in worker.call("GET", "/connector-plugins")} & {CURRENT_CLASS, LEGACY_CLASS}
+        if not classes:
+            raise SystemExit(f"{plugin} holds neither {CURRENT_CLASS} nor {LEGACY_CLASS}")
+        run = partial(_run_rival, bench, worker, min(classes))
+        variants = {"defaults": None, "tuned, 1 task": 1, "tuned, 2 tasks": 2}
+        yield {f"{plugin.name} {variant}": partial(run, tasks) for variant, tasks in variants.items()}
