@@ -2,6 +2,7 @@
 #pragma once
 
 #include <expected>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,5 +36,8 @@ std::string to_json(const Value& value);
 
 // The shortest text that reads back as this float, and never as an integer.
 void append_float(std::string& out, double number);
+
+// From a number, or from the name by which JSON carries a float that is not finite.
+std::optional<double> as_float(const Value& value);
 
 }  // namespace graft

@@ -173,6 +173,18 @@ std::expected<Value, JsonFault> try_parse_json(std::string_view json, Arena aren
   return parse_in_place(repaired, arena, numbers);
 }
 
+std::optional<double> as_float(const Value& value) {
+  if (value.kind == GRAFT_FLOAT) return value.as.real;
+  if (value.kind == GRAFT_INT) return static_cast<double>(value.as.integer);
+  if (value.kind != GRAFT_STRING && value.kind != GRAFT_DECIMAL) return std::nullopt;
+  const std::string_view written = view(value);
+  if (value.kind == GRAFT_STRING && written != "NaN" && written != "Infinity" && written != "-Infinity")
+    return std::nullopt;
+  double number = 0;
+  const bool fits = std::from_chars(written.data(), written.data() + written.size(), number).ec == std::errc();
+  return fits ? std::optional(number) : std::nullopt;
+}
+
 Value parse_json(std::string_view json, Arena arena) {
   const auto parsed = try_parse_json(json, arena);
   if (!parsed) throw bad_record(parsed.error().message());

@@ -7,6 +7,7 @@
 #include "graft/error.hpp"
 #include "plugins/support/base64.hpp"
 #include "plugins/support/decimal.hpp"
+#include "plugins/support/json.hpp"
 #include "plugins/support/temporal.hpp"
 
 namespace graft::neo4j {
@@ -49,16 +50,6 @@ std::optional<std::array<int64_t, Count>> integers(const Value& map, const char*
     }
   }
   return numbers;
-}
-
-std::optional<Value> as_kind(uint32_t kind, const Value& value, Arena arena) {
-  if (value.kind == kind) return value;
-  if (kind == GRAFT_DURATION) return from_duration_struct(value, arena);
-  if (kind == GRAFT_POINT) return from_point_struct(value, arena);
-  if (kind == GRAFT_FLOAT) return as_coordinate(value).transform(make_float);
-  if (value.kind != GRAFT_STRING) return std::nullopt;
-  if (kind == GRAFT_BYTES) return decode_base64(view(value), arena).transform(make_bytes);
-  return kind >= GRAFT_DATE ? parse_temporal(kind, view(value), arena) : std::nullopt;
 }
 
 Value require_kind(uint32_t kind, const Value& value, std::string_view type, Arena arena) {
@@ -129,6 +120,16 @@ Value from_named_type(const Value& value, Arena arena) {
   return from_indexed_struct(value, arena).value_or(value);
 }
 
+std::optional<Value> as_kind(uint32_t kind, const Value& value, Arena arena) {
+  if (value.kind == kind) return value;
+  if (kind == GRAFT_DURATION) return from_duration_struct(value, arena);
+  if (kind == GRAFT_POINT) return from_point_struct(value, arena);
+  if (kind == GRAFT_FLOAT) return as_float(value).transform(make_float);
+  if (value.kind != GRAFT_STRING) return std::nullopt;
+  if (kind == GRAFT_BYTES) return decode_base64(view(value), arena).transform(make_bytes);
+  return kind >= GRAFT_DATE ? parse_temporal(kind, view(value), arena) : std::nullopt;
+}
+
 std::optional<Value> from_wrapper(const Value& value, Arena arena) {
   const auto fields = members(value);
   const auto type = std::ranges::find(fields, "type", [](const Member& field) { return view(field.name); });
@@ -156,9 +157,9 @@ std::optional<Value> from_point_struct(const Value& value, Arena arena) {
   const auto header = integers(value, {"dimension", "srid"}, false);
   if (!header) return std::nullopt;
   const auto [dimensions, srid] = *header;
-  const auto x = as_coordinate(get(value, "x"));
-  const auto y = as_coordinate(get(value, "y"));
-  const auto z = dimensions == 2 ? 0.0 : as_coordinate(get(value, "z"));
+  const auto x = as_float(get(value, "x"));
+  const auto y = as_float(get(value, "y"));
+  const auto z = dimensions == 2 ? 0.0 : as_float(get(value, "z"));
   if (!x || !y || !z || dimensions < 2 || dimensions > 3 || !std::in_range<int32_t>(srid)) return std::nullopt;
   return make_point(arena.make(graft_point{static_cast<int32_t>(srid), static_cast<int32_t>(dimensions), *x, *y, *z}));
 }
@@ -166,11 +167,6 @@ std::optional<Value> from_point_struct(const Value& value, Arena arena) {
 uint32_t temporal_kind(std::string_view java_name) {
   const auto found = std::ranges::find(wrapped_types, java_name, &WrappedType::java_name);
   return java_name.empty() || found == wrapped_types.end() ? uint32_t{GRAFT_NULL} : found->kind;
-}
-
-std::optional<double> as_coordinate(const Value& value) {
-  if (value.kind == GRAFT_INT) return static_cast<double>(value.as.integer);
-  return value.kind == GRAFT_FLOAT ? std::optional(value.as.real) : std::nullopt;
 }
 
 }  // namespace graft::neo4j

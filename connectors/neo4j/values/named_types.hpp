@@ -20,7 +20,7 @@ std::optional<Value> from_point_struct(const Value& value, Arena arena);
 // From a Java class name such as LocalDate; GRAFT_NULL for any other.
 uint32_t temporal_kind(std::string_view java_name);
 
-// An integer or a float, as a float.
-std::optional<double> as_coordinate(const Value& value);
+// From the form in which JSON carries that kind; nothing if the value is not in it.
+std::optional<Value> as_kind(uint32_t kind, const Value& value, Arena arena);
 
 }  // namespace graft::neo4j
