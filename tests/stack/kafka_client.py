@@ -5,9 +5,10 @@ import logging
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 from confluent_kafka.cimpl import NewTopic
 
@@ -53,6 +54,7 @@ class Kafka:
         }
         self.admin = AdminClient(self.client_config)
         self.producer = Producer(self.client_config | {"linger.ms": 1, "enable.idempotence": True})
+        self._observer = lru_cache(maxsize=8)(self._new_observer)
 
     def create_topic(self, name: str | None = None, partitions: int = 1, config: dict[str, str] | None = None) -> str:
         """Returns the name, which is a new one unless given, once the topic can be used."""
@@ -108,9 +110,16 @@ class Kafka:
 
     def committed(self, connector: str, topic: str) -> dict[int, int]:
         """The offsets of the connector's consumer group, by partition."""
-        group = f"connect-{connector}"
-        reply = self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result()
-        return {each.partition: each.offset for each in reply.topic_partitions if each.topic == topic}
+        # Not the admin client's call, which crashes the process while the group coordinator is loading.
+        partitions = [TopicPartition(topic, number) for number in range(self.partition_count(topic))]
+        found = self._observer(f"connect-{connector}").committed(partitions, TIMEOUT) if partitions else []
+        return {each.partition: each.offset for each in found if each.offset >= 0}
+
+    def _new_observer(self, group: str) -> Consumer:
+        """A consumer that never joins the group."""
+        consumer = Consumer(self.client_config | {"group.id": group, "enable.auto.commit": False})
+        consumer.list_topics("__consumer_offsets", TIMEOUT)  # connects now, not at the next timer
+        return consumer
 
     def is_caught_up(self, connector: str, topic: str) -> bool:
         committed, ends = self.committed(connector, topic), self.end_offsets(topic)

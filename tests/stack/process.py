@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -16,6 +17,10 @@ import psutil
 from stack.waiting import eventually
 
 HOST = "127.0.0.1"
+
+# No server outlives a test run that crashes. The kernel watches the thread that started it, so one thread starts all.
+_DIE_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
+_launcher = ThreadPoolExecutor(1)
 
 
 def free_port() -> int:
@@ -78,15 +83,16 @@ class Server:
         old_log_length = len(self.log)
         detached = self._description.setdefault("detached", outlive_parent)
         with (self.folder / "output.log").open("ab") as log:
-            self._child = subprocess.Popen(
-                self._description["command"],
+            self._child = _launcher.submit(
+                subprocess.Popen[bytes],
+                ([] if detached else _DIE_WITH_PARENT) + self._description["command"],
                 cwd=self.folder,
                 env=os.environ | self._description["env"],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=detached,
-            )
+            ).result()
         self._description["pid"] = self._child.pid
         (self.folder / "server.json").write_text(json.dumps(self._description))
 
