@@ -1,0 +1,1 @@
+graft_library(graft_graph memory_graph.cpp validity.cpp values.cpp LINK graft_support)
