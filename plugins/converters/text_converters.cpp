@@ -1,0 +1,244 @@
+// The converters of text, of raw bytes and of headers.
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <optional>
+#include <utility>
+
+#include "advice.hpp"
+#include "converters.hpp"
+#include "graft/plugin.hpp"
+#include "plugins/support/base64.hpp"
+#include "plugins/support/decimal.hpp"
+#include "plugins/support/json.hpp"
+#include "plugins/support/schemas.hpp"
+#include "plugins/support/temporal.hpp"
+#include "plugins/support/utf8.hpp"
+
+namespace graft::converters {
+namespace {
+
+Value optional_string(std::string_view content) {
+  return with_schema(make_string(content), &optional_schema<GRAFT_SCHEMA_STRING>);
+}
+Value optional_bytes(std::string_view content) {
+  return with_schema(make_bytes(content), &optional_schema<GRAFT_SCHEMA_BYTES>);
+}
+
+// JSON, except that text has no quotes.
+void append_unquoted(std::string& out, const Value& value) {
+  if (value.kind == GRAFT_STRING) {
+    out += view(value);
+  } else if (value.kind == GRAFT_BYTES) {
+    append_base64(out, view(value));
+  } else if (value.kind == GRAFT_FLOAT) {
+    append_float(out, value.as.real);
+  } else if (value.kind >= GRAFT_DATE && value.kind <= GRAFT_DURATION) {
+    out += temporal_text(value);
+  } else {
+    append_json(out, value);
+  }
+}
+
+void append_java_text(std::string& out, const Value& value) {
+  if (value.kind != GRAFT_LIST && value.kind != GRAFT_MAP && value.kind != GRAFT_PAIRS)
+    return append_unquoted(out, value);
+  const bool is_struct = value.schema != nullptr && value.schema->type == GRAFT_SCHEMA_STRUCT;
+  out += is_struct ? "Struct{" : value.kind == GRAFT_LIST ? "[" : "{";
+  std::string_view separator;
+  for (const Member& each : members(value)) {
+    if (is_struct && is_null(each.value)) continue;
+    out.append(std::exchange(separator, is_struct ? "," : ", ")).append(view(each.name)).append("=");
+    append_java_text(out, each.value);
+  }
+  for (const Value& item : items(value)) {
+    out += separator;
+    append_java_text(out, item);
+    separator = value.kind == GRAFT_PAIRS && separator != "=" ? "=" : ", ";
+  }
+  out += value.kind == GRAFT_LIST ? ']' : '}';
+}
+
+class Recoder {
+ public:
+  Recoder(const std::string& from, const std::string& to) : state_(iconv_open(to.c_str(), from.c_str())) {}
+  Recoder(const Recoder&) = delete;
+  Recoder& operator=(const Recoder&) = delete;
+  ~Recoder() {
+    if (is_known()) iconv_close(state_);
+  }
+
+  bool is_known() const { return reinterpret_cast<intptr_t>(state_) != -1; }
+
+  std::optional<std::string_view> operator()(std::string_view input, Arena arena) const {
+    const auto room = arena.allocate<char>(input.size() * 4 + 8);
+    char* from = const_cast<char*>(input.data());
+    char* to = room.data();
+    size_t unread = input.size();
+    size_t unused = room.size();
+    iconv(state_, nullptr, nullptr, nullptr, nullptr);
+    if (iconv(state_, &from, &unread, &to, &unused) != 0) return std::nullopt;
+    iconv(state_, nullptr, nullptr, &to, &unused);
+    return std::string_view(room.data(), to);
+  }
+
+ private:
+  iconv_t state_;
+};
+
+class StringConverter {
+ public:
+  static constexpr const char* name = "org.apache.kafka.connect.storage.StringConverter";
+  static constexpr const char* doc = "Text. Other values are written in Java's text form.";
+
+  static Options options() { return {Option::text("converter.encoding", "The character encoding.").fallback("UTF-8")}; }
+
+  StringConverter(const Settings& settings, Host host) : host_(host), encoding_(settings.text("converter.encoding")) {
+    if (encoding_ == "UTF-8") return;
+    encoder_.emplace("UTF-8", encoding_);
+    if (!decoder_.emplace(encoding_, "UTF-8").is_known()) {
+      settings.complain("converter.encoding", "is not an encoding that this system knows; `iconv -l` lists them");
+    }
+  }
+
+  Value read(Call call, const graft_encoded& input) {
+    if (is_absent(input.bytes)) return null_value;
+    const std::string_view bytes = view(input.bytes);
+    const auto content = decoder_ ? (*decoder_)(bytes, call.arena()) : bytes;
+    if (content && is_utf8(*content)) return optional_string(*content);
+
+    const std::string_view role = role_name(host_.role());
+    const auto problem = [&] {
+      return fmt::format("{} is not {} text{}", role, encoding_, advice_on(bytes, host_.role()));
+    };
+    if (host_.role() == GRAFT_ROLE_VALUE) throw bad_record("the " + problem());
+    // Many configs name this converter for keys that they never look at.
+    if (!std::exchange(noticed_binary_, true)) {
+      host_.notice(fmt::format("{}-not-text", role), fmt::format("A {}. It is passed on as bytes.", problem()));
+    }
+    return optional_bytes(bytes);
+  }
+
+  void write(Call call, const Value& value, graft_encoded& output) {
+    output.bytes = {};
+    if (is_null(value)) return;
+    buffer_.clear();
+    append_java_text(buffer_, value);
+    const auto bytes = encoder_ ? (*encoder_)(buffer_, call.arena()) : call.arena().copy(buffer_);
+    if (!bytes)
+      throw bad_record(fmt::format("the {} has a character that {} lacks", role_name(host_.role()), encoding_));
+    output.bytes = text(*bytes);
+  }
+
+ private:
+  Host host_;
+  std::string encoding_;
+  std::optional<Recoder> decoder_;
+  std::optional<Recoder> encoder_;
+  bool noticed_binary_ = false;
+  std::string buffer_;
+};
+
+class ByteArrayConverter {
+ public:
+  static constexpr const char* name = "org.apache.kafka.connect.converters.ByteArrayConverter";
+  static constexpr const char* doc = "Bytes, untouched.";
+
+  ByteArrayConverter(const Settings& /*settings*/, Host host) : role_(role_name(host.role())) {}
+
+  static Value read(Call /*call*/, const graft_encoded& input) {
+    return is_absent(input.bytes) ? null_value : optional_bytes(view(input.bytes));
+  }
+
+  void write(Call /*call*/, const Value& value, graft_encoded& output) const {
+    if (value.kind != GRAFT_BYTES && !is_null(value)) {
+      throw bad_record(
+          fmt::format("the {0} is {1}, and ByteArrayConverter writes only bytes: set {0}.converter to JsonConverter or "
+                      "StringConverter",
+                      role_, kind_name(value)));
+    }
+    output.bytes = is_null(value) ? Text{} : text(view(value));
+  }
+
+ private:
+  std::string_view role_;
+};
+
+class HeaderConverter {
+ public:
+  static constexpr const char* name = "org.apache.kafka.connect.storage.SimpleHeaderConverter";
+  static constexpr const char* doc = "Headers as text, whose type is guessed when they are read.";
+  static constexpr uint32_t flags = GRAFT_FOR_HEADERS;
+
+  static Value read(Call call, const graft_encoded& input) {
+    if (is_absent(input.bytes)) return null_value;
+    const std::string_view content = view(input.bytes);
+    if (!is_utf8(content)) return optional_bytes(content);
+    return guess(content, call.arena()).value_or(optional_string(content));
+  }
+
+  void write(Call call, const Value& value, graft_encoded& output) {
+    output.bytes = {};
+    if (is_null(value)) return;
+    buffer_.clear();
+    append_unquoted(buffer_, value);
+    if (value.kind == GRAFT_LOCAL_TIME || value.kind == GRAFT_LOCAL_DATE_TIME)
+      buffer_ += buffer_.contains('.') ? "Z" : ".000Z";
+    output.bytes = text(call.arena().copy(buffer_));
+  }
+
+ private:
+  static std::optional<Value> guess(std::string_view content, Arena arena) {
+    if (content.empty()) return std::nullopt;
+    if (content == "null") return null_value;
+    if (content == "true" || content == "false") {
+      return with_schema(make_bool(content == "true"), &optional_schema<GRAFT_SCHEMA_BOOLEAN>);
+    }
+    if (content.front() == '{' || content.front() == '[') {
+      const auto json = try_parse_json(content, arena);
+      return json ? std::optional(*json) : std::nullopt;
+    }
+    if (content.size() == 10 && content[4] == '-' && content[7] == '-')
+      return parse_temporal(GRAFT_DATE, content, arena);
+    if (content.ends_with('Z') && (content.size() == 13 || content.size() == 24)) {
+      const uint32_t kind = content.size() == 13 ? GRAFT_LOCAL_TIME : GRAFT_LOCAL_DATE_TIME;
+      return parse_temporal(kind, content.substr(0, content.size() - 1), arena);
+    }
+    return guess_number(content, arena);
+  }
+
+  // Codes such as 007 and 12e45 stay text, because as numbers they would not be the same codes.
+  static std::optional<Value> guess_number(std::string_view content, Arena arena) {
+    const std::string_view digits = content.substr(content.starts_with('-') ? 1 : 0);
+    const bool is_fraction = digits.contains('.');
+    const bool is_padded = digits.size() > 1 && digits[0] == '0' && digits[1] != '.';
+    constexpr size_t longest = 100;
+    if (is_padded || digits.size() > longest ||
+        digits.find_first_not_of(is_fraction ? "0123456789.eE+-" : "0123456789") != std::string_view::npos) {
+      return std::nullopt;
+    }
+    const auto number = try_parse_json(content, arena, JsonNumbers::as_written);
+    if (!number) return std::nullopt;
+    if (number->kind == GRAFT_INT) return with_schema(*number, narrowest(number->as.integer));
+    if (!as_float(*number)) return std::nullopt;
+    const auto real = is_fraction ? exact_float(content) : std::nullopt;
+    if (real) return with_schema(make_float(*real), &optional_schema<GRAFT_SCHEMA_FLOAT64>);
+    return make_decimal(arena.copy(plain_decimal(content)));
+  }
+
+  static const Schema* narrowest(int64_t number) {
+    if (std::in_range<int8_t>(number)) return &optional_schema<GRAFT_SCHEMA_INT8>;
+    if (std::in_range<int16_t>(number)) return &optional_schema<GRAFT_SCHEMA_INT16>;
+    return std::in_range<int32_t>(number) ? &optional_schema<GRAFT_SCHEMA_INT32> : &optional_schema<GRAFT_SCHEMA_INT64>;
+  }
+
+  std::string buffer_;
+};
+
+}  // namespace
+
+const graft_plugin* string_converter() { return converter<StringConverter>(); }
+const graft_plugin* byte_array_converter() { return converter<ByteArrayConverter>(); }
+const graft_plugin* header_converter() { return converter<HeaderConverter>(); }
+
+}  // namespace graft::converters

@@ -1,0 +1,1 @@
+graft_plugin(datagen datagen.cpp quickstarts.cpp)
