@@ -60,6 +60,7 @@ void read_tls(const Settings& settings, Tls& tls) {
   tls.verifies_authority = tls.verifies_authority && settings.text("tls.verify") != "none";
   tls.verifies_host_name = tls.verifies_authority && settings.text("tls.verify") != "authority";
   for (const std::string_view file : settings.list("tls.ca.files")) tls.authority_files.emplace_back(file);
+  if (settings.is_set("tls.ca.files")) tls.authority_key = view(settings.find("tls.ca.files")->origin);
   if (!tls.authority_files.empty() && !(tls.enabled && tls.verifies_authority)) {
     settings.complain("tls.ca.files", "has no effect unless certificates are verified: use bolt+s:// or neo4j+s://");
   }

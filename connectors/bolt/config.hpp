@@ -22,7 +22,8 @@ struct Tls {
   bool enabled = false;
   bool verifies_authority = true;
   bool verifies_host_name = true;
-  std::vector<std::string> authority_files;  // the system's authorities when empty
+  std::vector<std::string> authority_files;    // the system's authorities when empty
+  std::string authority_key = "tls.ca.files";  // as the user would type it
 };
 
 using TextPairs = std::vector<std::pair<std::string, std::string>>;

@@ -52,7 +52,7 @@ void expect_host(SSL* session, const Tls& tls, const std::string& host, bool is_
 void check_certificate(const SSL* session, const Tls& tls, const Address& address) {
   const long verdict = SSL_get_verify_result(session);
   if (!tls.verifies_authority || verdict == X509_V_OK) return;
-  std::string_view fix = "Name the PEM file of its authority in the connector's config";
+  std::string fix = "Name the PEM file of its authority in " + tls.authority_key;
   if (verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH) {
     fix = "Connect by a host name that the certificate holds";
   } else if (verdict == X509_V_ERR_CERT_HAS_EXPIRED || verdict == X509_V_ERR_CERT_NOT_YET_VALID) {
