@@ -5,6 +5,7 @@ function(graft_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE GRAFT_PLUGIN_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name} PUBLIC Graft::sdk fmt::fmt ${arg_LINK})
 endfunction()
 
@@ -17,7 +18,8 @@ function(graft_plugin name)
   target_include_directories(${name}_plugin PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name}_plugin PRIVATE GRAFT_PLUGIN_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name}_plugin PRIVATE Graft::sdk fmt::fmt ${arg_LINK})
-  target_link_options(${name}_plugin PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/sdk/plugin.map)
+  target_link_options(${name}_plugin PRIVATE LINKER:-z,defs
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/sdk/plugin.map)
 endfunction()
 
 # A Catch2 program, `<name>_test`. Tests are not optimised, because they compile for longer than they run.
