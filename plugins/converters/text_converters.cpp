@@ -1,5 +1,4 @@
 // The converters of text, of raw bytes and of headers.
-#define LIBICONV_PLUG  // the C library's iconv, also where the header is that of GNU libiconv
 #include <fmt/format.h>
 #include <iconv.h>
 
