@@ -115,7 +115,7 @@ std::optional<Value> from_name(std::string_view name, const Value& value, Arena 
 }  // namespace
 
 Value from_named_type(const Value& value, Arena arena) {
-  if (value.kind != GRAFT_MAP && value.kind != GRAFT_STRING) return value;
+  if (value.schema == nullptr || (value.kind != GRAFT_MAP && value.kind != GRAFT_STRING)) return value;
   if (const auto named = from_name(schema_name(value), value, arena)) return *named;
   return from_indexed_struct(value, arena).value_or(value);
 }

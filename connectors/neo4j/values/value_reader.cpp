@@ -84,7 +84,7 @@ Value ValueReader::read_text(const Value& part, bool is_value, Arena arena) cons
 
 Value ValueReader::convert(const Value& value, Arena arena) const {
   Value converted = convert_children(value, arena);
-  if (named_types_ && value.schema != nullptr) converted = from_named_type(converted, arena);
+  if (named_types_) converted = from_named_type(converted, arena);
   if (converted.kind != GRAFT_DECIMAL) return converted;
   const auto number = decimals_as_text_ ? std::nullopt : exact_float(view(converted));
   return number ? make_float(*number) : make_string(view(converted));

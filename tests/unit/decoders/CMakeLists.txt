@@ -1,0 +1,2 @@
+graft_unit_test(decoders cases_test.cpp decoders_test.cpp schemas_test.cpp
+  LINK graft_graph graft_neo4j_decoders graft_neo4j_presets test_support)
