@@ -47,6 +47,7 @@ class Kafka:
         self.client_config: dict[str, Any] = {
             "bootstrap.servers": self.address,
             "logger": logging.getLogger("kafka"),
+            "log_level": 3,
             "socket.nagle.disable": True,
             "retry.backoff.ms": 10,
             "topic.metadata.refresh.fast.interval.ms": 10,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
+from zipfile import ZipFile
 
 from stack.java import QUICK_START, fetch_jars, java_command, run_tool
 from stack.process import HOST, Server, free_port, write_properties
@@ -26,6 +27,12 @@ _NAMES_IN_4 = {
 
 def _name_in_4(key: str) -> str:
     return next((key.replace(new, old, 1) for new, old in _NAMES_IN_4.items() if key.startswith(new)), key)
+
+
+def _main_class(jars: Path, version: str) -> str:
+    """Releases name it differently, and each says how."""
+    with ZipFile(jars / f"org.neo4j.neo4j-{version}.jar") as jar:
+        return jar.read("META-INF/services/org.neo4j.server.startup.EntryPoint").decode().split()[-1]
 
 
 class Neo4jServer(Server):
@@ -66,7 +73,7 @@ class Neo4jServer(Server):
             folder,
             {"NEO4J_HOME": str(folder), "NEO4J_CONF": str(conf)},
         )
-        main = ("org.neo4j.server.CommunityEntryPoint", f"--home-dir={folder}", f"--config-dir={conf}")
+        main = (_main_class(jars, version), f"--home-dir={folder}", f"--config-dir={conf}")
         return cls.describe(folder, java_command(jars, jvm_flags + _OPENS, *main), port)
 
     def launch(self, outlive_parent: bool = False) -> Callable[[], None]:
