@@ -199,8 +199,8 @@ std::optional<Failure> Connection::receive_reply(Call call, const Request& reque
       last_success_ = body;
       return std::nullopt;
     } else if (reply == tag::failure) {
-      return Failure(std::string(text_of(body, version_ >= 507 ? "neo4j_code" : "code")),
-                     std::string(text_of(body, "message")), request.records, request.statement);
+      return Failure(std::string(text_of(body, version_ >= 507 ? "neo4j_code" : "code")), text_of(body, "message"),
+                     request.records, request.statement);
     } else if (reply == tag::ignored) {
       throw retry(fmt::format("{} has interrupted the connection's work", address_.name()));
     } else {

@@ -49,6 +49,7 @@ constexpr auto rules = std::to_array<Rule>({
     {".Statement.SyntaxError", "Text cannot be parsed to a", {GRAFT_BAD_RECORD}},
     {".Request.Invalid", "\"params\"", {GRAFT_BAD_RECORD}},
     {"Neo.", "too large to index", {GRAFT_BAD_RECORD}},
+    {".Statement.ExecutionFailed", "negative start index", {GRAFT_BAD_RECORD}},
     {".Statement.SyntaxError", "", {GRAFT_FATAL, "Correct the statement"}},
     {".Statement.TypeError", "", {GRAFT_BAD_RECORD}},
     {".Statement.SemanticError", "", {GRAFT_BAD_RECORD}},
@@ -78,9 +79,18 @@ constexpr auto rules = std::to_array<Rule>({
     {"Neo.DatabaseError.", "", {GRAFT_RETRY, "The server's debug.log has the cause"}},
 });
 
+// A message may quote a record, which can be long and hold any byte.
+std::string shortened(std::string_view message) {
+  size_t size = std::min(message.size(), size_t{2000});
+  while (size < message.size() && (message[size] & 0xC0) == 0x80) ++size;
+  std::string shown = std::string(message.substr(0, size)) + (size < message.size() ? "…" : "");
+  std::ranges::replace(shown, '\0', '?');
+  return shown;
+}
+
 Error described(std::string_view code, std::string_view message, size_t records) {
   const auto [status, advice] = classify(code, message, records);
-  return {status, fmt::format("{} ({}){}{}", message, code, advice.empty() ? "" : ". ", advice)};
+  return {status, fmt::format("{} ({}){}{}", shortened(message), code, advice.empty() ? "" : ". ", advice)};
 }
 
 }  // namespace
@@ -95,10 +105,10 @@ Verdict classify(std::string_view code, std::string_view message, size_t records
   return verdict;
 }
 
-Failure::Failure(std::string code, std::string message, size_t records, size_t statement)
+Failure::Failure(std::string code, std::string_view message, size_t records, size_t statement)
     : Error(described(code, message, records)),
       code_(std::move(code)),
-      message_(std::move(message)),
+      message_(shortened(message)),
       statement_(statement) {}
 
 }  // namespace graft::bolt

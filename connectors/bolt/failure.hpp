@@ -20,7 +20,7 @@ class Failure : public Error {
  public:
   static constexpr size_t no_statement = -1;
 
-  Failure(std::string code, std::string message, size_t records, size_t statement);
+  Failure(std::string code, std::string_view message, size_t records, size_t statement);
 
   const std::string& code() const { return code_; }
   const std::string& message() const { return message_; }

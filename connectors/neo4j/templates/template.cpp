@@ -161,7 +161,8 @@ std::string Template::locate(std::string_view complaint) const {
   for (; position != stretch.data() + stretch.size(); ++position) {
     if ((*position & 0xC0) == 0x80) continue;
     if (std::pair(reached.line, reached.column) >= std::pair(place.line, place.column)) break;
-    reached = *position == '\n' ? Place{reached.line + 1, 1} : Place{reached.line, reached.column + 1};
+    const size_t width = (*position & 0xF8) == 0xF0 ? 2 : 1;  // the server counts in UTF-16
+    reached = *position == '\n' ? Place{reached.line + 1, 1} : Place{reached.line, reached.column + width};
   }
   const std::string_view fault = complaint.substr(0, end);
   return fault_at(cypher_, position, fault.substr(0, fault.find_last_not_of(" \r\n") + 1)).what();
