@@ -12,7 +12,7 @@ struct Rule {
   std::string_view code;    // a part of it
   std::string_view phrase;  // a part of the message; empty for any
   Verdict verdict;
-  bool is_shared = false;  // others can use up what ran out, so it is no fault of a single record
+  bool spares_record = false;  // too large, but a record alone is not to blame and waits
 };
 
 constexpr std::string_view leader_advice = "In a cluster, connect with neo4j:// so that writes find the leader";
@@ -50,6 +50,7 @@ constexpr auto rules = std::to_array<Rule>({
     {".Request.Invalid", "\"params\"", {GRAFT_BAD_RECORD}},
     {"Neo.", "too large to index", {GRAFT_BAD_RECORD}},
     {".Statement.ExecutionFailed", "negative start index", {GRAFT_BAD_RECORD}},
+    {"Neo.DatabaseError.", "Failed to create relationship", {GRAFT_BAD_RECORD}},
     {".Statement.SyntaxError", "", {GRAFT_FATAL, "Correct the statement"}},
     {".Statement.TypeError", "", {GRAFT_BAD_RECORD}},
     {".Statement.SemanticError", "", {GRAFT_BAD_RECORD}},
@@ -75,8 +76,9 @@ constexpr auto rules = std::to_array<Rule>({
     {".ProcedureCallFailed", "AuthorizationViolation", {GRAFT_FATAL, "Grant the connector's user this privilege"}},
     {".ProcedureCallFailed", "", {GRAFT_BAD_RECORD}},
 
-    // A server that is stopping, or whose disk is full, reports faults of its own.
-    {"Neo.DatabaseError.", "", {GRAFT_RETRY, "The server's debug.log has the cause"}},
+    // The server may be stopping or out of disk. It may also have tripped over records that come in one transaction,
+    // as 4.4 does over a new node that is deleted while it has relationships, so they are parted before waiting.
+    {"Neo.DatabaseError.", "", {GRAFT_TOO_LARGE, "The server's debug.log has the cause"}, true},
 });
 
 // A message may quote a record, which can be long and hold any byte.
@@ -100,7 +102,7 @@ Verdict classify(std::string_view code, std::string_view message, size_t records
       rules, [&](const Rule& each) { return code.contains(each.code) && message.contains(each.phrase); });
   if (rule == rules.end()) return {GRAFT_FATAL};
   Verdict verdict = rule->verdict;
-  if (verdict.status == GRAFT_TOO_LARGE && records <= (rule->is_shared ? 1 : 0)) verdict.status = GRAFT_RETRY;
+  if (verdict.status == GRAFT_TOO_LARGE && records <= (rule->spares_record ? 1 : 0)) verdict.status = GRAFT_RETRY;
   if (verdict.status == GRAFT_BAD_RECORD && records == 0) verdict.status = GRAFT_FATAL;
   return verdict;
 }

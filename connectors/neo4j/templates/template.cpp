@@ -20,10 +20,7 @@ bool ends_without_write(Tokens clause) {
          (clause.size() > 1 && clause[0].is("OPTIONAL") && clause[1].is("CALL"));
 }
 
-bool needs_alias(Tokens item) {
-  if (item.size() == 1 && item[0].is_name()) return item[0].is_any({"true", "false", "null", "NaN", "Inf", "Infinity"});
-  return !(item.size() == 1 && item[0].is("*")) && !(item.size() > 2 && item[item.size() - 2].is("AS"));
-}
+bool needs_alias(Tokens item) { return !item[0].is("*") && !(item.size() > 2 && item[item.size() - 2].is("AS")); }
 
 // Whether ORDER BY, SKIP or LIMIT starts here, and not a variable or property of that name.
 bool starts_tail(Tokens projection, size_t index) {
@@ -117,6 +114,7 @@ void Template::add_branch(std::span<const Tokens> clauses, bool must_return) {
 
 // A closing RETURN becomes a WITH: it is still checked and worked out, but its names cannot clash and its rows stay
 // put.
+// Its order and limit are dropped: they change no write, except that Neo4j 4.4 skips all for LIMIT 0.
 void Template::add_projection(Tokens projection) {
   add_own("WITH");
   if (projection.size() > 1 && projection[0].is("DISTINCT")) {
@@ -132,7 +130,6 @@ void Template::add_projection(Tokens projection) {
     add_users(items[index].front(), items[index].back());
     if (needs_alias(items[index])) add_own(fmt::format("AS __returned{}", index));
   }
-  if (end < projection.size()) add_users(projection[end], projection.back());
 }
 
 void Template::add_own(std::string_view line) {

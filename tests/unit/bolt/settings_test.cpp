@@ -92,7 +92,7 @@ TEST_CASE("outages are retried") {
        {"TransientError.Transaction.DeadlockDetected", "TransientError.General.DatabaseUnavailable",
         "ClientError.Cluster.NotALeader", "ClientError.Transaction.Terminated",
         "ClientError.Transaction.LockClientStopped", "TransientError.Transaction.LockAcquisitionTimeout",
-        "ClientError.Security.AuthorizationExpired", "DatabaseError.Transaction.TransactionCommitFailed"}) {
+        "ClientError.Security.AuthorizationExpired"}) {
     CHECK(status(code) == GRAFT_RETRY);
   }
   CHECK(status("ClientError.Procedure.ProcedureCallFailed", "Caused by: DeadlockDetectedException") == GRAFT_RETRY);
@@ -112,7 +112,9 @@ TEST_CASE("only known faults of data are bad records") {
   CHECK(status("ClientError.Statement.SyntaxError", "Text cannot be parsed to a Date") == GRAFT_BAD_RECORD);
   CHECK(status("DatabaseError.Statement.ExecutionFailed", "Property value is too large to index") == GRAFT_BAD_RECORD);
   CHECK(status("ClientError.Statement.TypeError", "", 0) == GRAFT_FATAL);
-  CHECK(status("DatabaseError.General.UnknownError") == GRAFT_RETRY);
+  CHECK(status("DatabaseError.Statement.ExecutionFailed", "Failed to create relationship `r`") == GRAFT_BAD_RECORD);
+  CHECK(status("DatabaseError.Transaction.TransactionCommitFailed") == GRAFT_TOO_LARGE);
+  CHECK(status("DatabaseError.Transaction.TransactionCommitFailed", "", 1) == GRAFT_RETRY);
   for (const char* code : {"ClientError.Statement.SyntaxError", "ClientError.Statement.ParameterMissing",
                            "ClientError.Security.Unauthorized", "ClientError.Security.Forbidden",
                            "ClientError.Database.DatabaseNotFound", "ClientError.Not.InventedYet"}) {

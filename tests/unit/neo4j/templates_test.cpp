@@ -77,7 +77,7 @@ TEST_CASE("a template runs in a subquery for each row") {
 TEST_CASE("an ending that a subquery cannot have is closed") {
   const std::string end = " RETURN count(*) AS __count } RETURN count(*)";
   CHECK_THAT(one_line("CREATE (n) return distinct n, n.a, n.limit AS b order by b"),
-             EndsWith("CREATE (n) WITH DISTINCT n , n.a AS __returned1 , n.limit AS b order by b" + end));
+             EndsWith("CREATE (n) WITH DISTINCT n AS __returned0 , n.a AS __returned1 , n.limit AS b" + end));
   CHECK_THAT(one_line("CALL a.b(1) YIELD c"), EndsWith("YIELD c" + end));
   CHECK_THAT(one_line("CREATE () FINISH"), EndsWith("CREATE ()" + end));
   CHECK_THAT(one_line("CREATE (a) UNION ALL CREATE (b)"),
