@@ -1,3 +1,9 @@
+// A namespace of its own keeps this build of RapidJSON apart from any other in the program.
+#define RAPIDJSON_NAMESPACE vectorised_json
+#ifdef __SSE2__
+#define RAPIDJSON_SSE2
+#endif
+
 #include <fmt/format.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
@@ -18,7 +24,7 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // Finished values wait on a stack until their container closes and its size is known.
-class ValueBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ValueBuilder> {
+class ValueBuilder : public vectorised_json::BaseReaderHandler<vectorised_json::UTF8<>, ValueBuilder> {
  public:
   ValueBuilder(Arena arena, JsonNumbers numbers, std::vector<Member>& stack)
       : arena_(arena), numbers_(numbers), stack_(stack), top_(stack.data()), end_(stack.data() + stack.size()) {}
@@ -28,16 +34,16 @@ class ValueBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Valu
 
   bool Null() { return push({}); }
   bool Bool(bool truth) { return push(make_bool(truth)); }
-  bool String(const char* data, rapidjson::SizeType size, bool /*copy*/) {
+  bool String(const char* data, vectorised_json::SizeType size, bool /*copy*/) {
     return push({GRAFT_STRING, size, {.bytes = data}, nullptr});
   }
-  bool Key(const char* data, rapidjson::SizeType size, bool /*copy*/) {
+  bool Key(const char* data, vectorised_json::SizeType size, bool /*copy*/) {
     name_ = {data, size};
     return true;
   }
 
   // RapidJSON's own conversion turns a wide integer into a float, and does not always round correctly.
-  bool RawNumber(const char* data, rapidjson::SizeType size, bool /*copy*/) {
+  bool RawNumber(const char* data, vectorised_json::SizeType size, bool /*copy*/) {
     const char* end = data + size;
     int64_t integer = 0;
     const auto whole = std::from_chars(data, end, integer);
@@ -52,12 +58,12 @@ class ValueBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Valu
   bool StartObject() { return open(); }
   bool StartArray() { return open(); }
 
-  bool EndObject(rapidjson::SizeType count) {
+  bool EndObject(vectorised_json::SizeType count) {
     top_ -= count;
     return close(make_map(arena_.copy(std::span(top_, count))));
   }
 
-  bool EndArray(rapidjson::SizeType count) {
+  bool EndArray(vectorised_json::SizeType count) {
     top_ -= count;
     const auto list = arena_.allocate<Value>(count);
     for (size_t index = 0; index < count; ++index) list[index] = top_[index].value;
@@ -108,7 +114,8 @@ class ValueBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Valu
 
 // Strings are unescaped where they lie, so one copy of the text serves them all.
 char* terminated_copy(std::string_view json, Arena arena) {
-  char* copy = arena.allocate<char>(json.size() + 1).data();
+  constexpr size_t vector_size = 16;  // how far past the end the scanner may load
+  char* copy = arena.allocate<char>(json.size() + vector_size).data();
   *std::ranges::copy(json, copy).out = '\0';
   if (json.starts_with(byte_order_mark)) std::memset(copy, ' ', byte_order_mark.size());
   return copy;
@@ -136,17 +143,19 @@ std::expected<Value, JsonFault> parse_in_place(std::span<char> json, Arena arena
   constexpr size_t kept_stack = 4096;
   thread_local std::vector<Member> stack;
   ValueBuilder builder(arena, numbers, stack);
-  rapidjson::InsituStringStream stream(json.data());
-  const rapidjson::ParseResult result =
-      rapidjson::Reader().Parse<rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag>(stream, builder);
+  vectorised_json::InsituStringStream stream(json.data());
+  const vectorised_json::ParseResult result =
+      vectorised_json::Reader().Parse<vectorised_json::kParseInsituFlag | vectorised_json::kParseNumbersAsStringsFlag>(
+          stream, builder);
   const Value root = result.IsError() ? null_value : builder.root();
   if (stack.size() > kept_stack) stack = std::vector<Member>();
 
   if (!builder.refusal().empty()) return std::unexpected(JsonFault{builder.refusal(), result.Offset(), false});
   if (result.IsError()) {
-    std::string_view reason = rapidjson::GetParseError_En(result.Code());
+    std::string_view reason = vectorised_json::GetParseError_En(result.Code());
     reason.remove_suffix(1);  // its full stop
-    return std::unexpected(JsonFault{reason, result.Offset(), result.Code() != rapidjson::kParseErrorNumberTooBig});
+    return std::unexpected(
+        JsonFault{reason, result.Offset(), result.Code() != vectorised_json::kParseErrorNumberTooBig});
   }
   if (stream.Tell() != json.size()) return std::unexpected(JsonFault{"a zero byte follows the value", stream.Tell()});
   return root;

@@ -44,6 +44,15 @@ TEST_CASE("JSON comes back as it was") {
   CHECK(to_json(make_float(-INFINITY)) == "\"-Infinity\"");
 }
 
+TEST_CASE("long strings are unescaped wherever a vector ends") {
+  for (size_t size = 0; size < 70; ++size) {
+    const std::string json =
+        fmt::format(R"(["{0}\n{0}\"{0}","{1}"])", std::string(size, 'a'), std::string(20'000, 'b'));
+    REQUIRE(reread(json) == json);
+    REQUIRE_THAT(reread(json.substr(0, json.size() - 2 - size)), ContainsSubstring("invalid JSON"));
+  }
+}
+
 TEST_CASE("floats are correctly rounded") {
   ArenaStorage storage;
   CHECK(parse_json("9007199254740993.0000000000000000000001", storage.arena()).as.real == 9007199254740994.0);
