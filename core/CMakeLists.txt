@@ -2,12 +2,18 @@ add_library(graft_sdk INTERFACE)
 add_library(Graft::sdk ALIAS graft_sdk)
 target_include_directories(graft_sdk INTERFACE sdk)
 
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(yaml-cpp REQUIRED)
+pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.10.1)
 
 # Each library depends only on those above it.
 graft_library(graft_base
   base/clock.cpp base/files.cpp base/json.cpp base/log.cpp base/redactor.cpp base/regex.cpp base/text.cpp
+  base/version.cpp
   LINK Boost::headers RapidJSON re2::re2 spdlog::spdlog Threads::Threads)
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
 
 graft_library(graft_plugins
   plugin/call_frame.cpp plugin/instance.cpp plugin/monitor.cpp plugin/plugin.cpp plugin/preset.cpp plugin/registry.cpp
@@ -15,5 +21,30 @@ graft_library(graft_plugins
 target_compile_definitions(graft_plugins PRIVATE BOOST_DLL_USE_STD_FS)
 
 graft_library(graft_config
-  config/option_check.cpp
-  LINK graft_plugins)
+  config/chain_reader.cpp config/connector_options.cpp config/documents.cpp config/option_check.cpp
+  config/properties.cpp config/providers.cpp config/secrets.cpp config/sink_reader.cpp config/source_reader.cpp
+  config/validation.cpp config/worker_config.cpp
+  LINK graft_plugins yaml-cpp::yaml-cpp)
+
+graft_library(graft_pipeline
+  pipeline/background.cpp pipeline/backoff.cpp pipeline/batch_builder.cpp pipeline/batch_writer.cpp pipeline/chain.cpp
+  pipeline/cloning.cpp pipeline/error_policy.cpp pipeline/pass.cpp pipeline/positions.cpp pipeline/sink_task.cpp
+  pipeline/source_offsets.cpp pipeline/source_task.cpp
+  LINK graft_config)
+
+graft_library(graft_kafka
+  kafka/admin.cpp kafka/client.cpp kafka/client_settings.cpp kafka/consumer.cpp kafka/producer.cpp
+  kafka/topic_watcher.cpp
+  LINK graft_pipeline PkgConfig::rdkafka)
+
+graft_library(graft_cluster
+  cluster/state_folder.cpp cluster/state_store.cpp cluster/task_runner.cpp cluster/worker.cpp
+  LINK graft_pipeline OpenSSL::Crypto)
+
+graft_library(graft_rest
+  rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/request_guard.cpp
+  LINK graft_cluster Boost::url)
+
+add_executable(graft cli/main.cpp cli/run.cpp)
+target_link_libraries(graft PRIVATE graft_kafka graft_rest CLI11::CLI11)
+set_target_properties(graft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

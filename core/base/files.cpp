@@ -44,7 +44,11 @@ void replace_file(const std::filesystem::path& path, std::string_view content) {
   }
   file.checked(::fsync(file.get()), "write");
   std::filesystem::rename(draft, path);
-  const FileDescriptor folder(path.parent_path(), O_RDONLY | O_DIRECTORY);
+  sync_folder(path.parent_path());
+}
+
+void sync_folder(const std::filesystem::path& path) {
+  const FileDescriptor folder(path, O_RDONLY | O_DIRECTORY);
   folder.checked(::fsync(folder.get()), "write");
 }
 

@@ -13,6 +13,9 @@ std::string read_file(const std::filesystem::path& path);
 // After a crash the file has the old content or the new. Only its owner can read it.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
+// Makes the creation, renaming and removal of its files durable.
+void sync_folder(const std::filesystem::path& path);
+
 class FileDescriptor {
  public:
   FileDescriptor(std::filesystem::path path, int flags);

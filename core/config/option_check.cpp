@@ -167,9 +167,20 @@ void OptionCheck::complain(std::string key, std::string message) {
   if (!std::ranges::contains(problems_, problem)) problems_.push_back(std::move(problem));
 }
 
-void OptionCheck::complain_missing(const std::string& key) {
+void OptionCheck::complain_invalid(const std::string& key, std::string_view fault) {
+  complain(key, fmt::format("Invalid configuration \"{}\": {}", key, fault));
+}
+
+void OptionCheck::complain_missing(const std::string& key, std::string_view advice) {
   if (overlooks_missing_) return;
-  complain(key, fmt::format("Missing required configuration \"{}\" which has no default value.", key));
+  complain(key, fmt::format("Missing required configuration \"{}\" which has no default value.{}{}", key,
+                            advice.empty() ? "" : " ", advice));
+}
+
+void OptionCheck::accept_all_under(const TypedConfig& config, std::string_view prefix) {
+  for (const auto& [key, typed] : config) {
+    if (key.starts_with(prefix)) accepted_.insert({key, typed.origin});
+  }
 }
 
 std::vector<std::string> OptionCheck::unknown_keys(const Config& typed) {

@@ -54,10 +54,13 @@ class OptionCheck {
   }
 
   void complain(std::string key, std::string message);
-  void complain_missing(const std::string& key);
+  void complain_invalid(const std::string& key, std::string_view fault);
+  void complain_missing(const std::string& key, std::string_view advice = {});
   // A preset's faults make native keys go missing that its user has never heard of.
   void overlook_missing_keys() { overlooks_missing_ = true; }
-  void accept(std::string key) { accepted_.insert(std::move(key)); }
+  void accept_all_under(const TypedConfig& config, std::string_view prefix);
+  // Declares a key that stands for another, so that slips in it are found too.
+  void declare(std::string key) { defined_.insert(std::move(key)); }
 
   // The keys that no read took. One that is a slip for a declared key is a problem instead.
   std::vector<std::string> unknown_keys(const Config& typed);

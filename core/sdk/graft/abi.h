@@ -84,7 +84,7 @@ enum {
 };
 
 enum {
-  GRAFT_REQUIRED = 1,
+  GRAFT_REQUIRED = 1, /* with GRAFT_PER_TOPIC: only for topics without a decoder */
   GRAFT_SECRET = 2,   /* masked in every reply and log */
   GRAFT_ADDRESS = 4,  /* decides where secrets are sent: a change to it needs them typed again */
   GRAFT_PER_TOPIC = 8 /* of a sink: overrides arrive as topic.<name>.<option>, for the topic after transforms */

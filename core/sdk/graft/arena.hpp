@@ -114,12 +114,28 @@ class ArenaStorage : private graft_arena {
   Arena arena() { return Arena(this); }
   size_t bytes() const { return used_blocks_ * block_size + oversized_bytes_; }
 
+  struct Mark {
+    char* next;
+    char* end;
+    size_t used_blocks;
+    size_t oversized;
+    size_t oversized_bytes;
+  };
+  Mark mark() const { return {next, end, used_blocks_, oversized_.size(), oversized_bytes_}; }
+
+  // Frees what was allocated since the mark; an empty mark is the start.
+  void rewind(const Mark& mark) {
+    next = mark.next;
+    end = mark.end;
+    used_blocks_ = mark.used_blocks;
+    oversized_.resize(mark.oversized);
+    oversized_bytes_ = mark.oversized_bytes;
+  }
+
   // Frees every value. The blocks that were in use are kept for the next ones.
   void reset() {
     blocks_.resize(used_blocks_);
-    oversized_.clear();
-    used_blocks_ = oversized_bytes_ = 0;
-    next = end = nullptr;
+    rewind({});
   }
 
  private:

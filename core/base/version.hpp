@@ -1,0 +1,7 @@
+#pragma once
+
+namespace graft::core {
+
+extern const char* const version;
+
+}  // namespace graft::core

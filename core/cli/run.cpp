@@ -1,0 +1,142 @@
+// The production wiring of every part.
+#include "core/cli/run.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <future>
+
+#include "core/base/version.hpp"
+#include "core/config/documents.hpp"
+#include "core/kafka/clients.hpp"
+#include "core/pipeline/sink_task.hpp"
+#include "core/pipeline/source_task.hpp"
+#include "core/rest/api.hpp"
+#include "core/rest/http_server.hpp"
+
+namespace graft::core {
+namespace {
+
+struct ConnectorFile {
+  std::filesystem::path path;
+  ConfigDocument document;
+};
+
+struct Files {
+  WorkerConfig worker;
+  std::vector<ConnectorFile> connectors;
+};
+
+// Rethrows a fault with the name of the file that holds it.
+auto in_file(const std::filesystem::path& path, const auto& action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+Files read_files(const std::vector<std::string>& paths) {
+  Files files;
+  for (const std::string& path : paths) {
+    ConfigDocument document = read_config_file(path);
+    const bool is_connector = document.is_wrapped || document.config.contains("connector.class");
+    if (is_connector || &path != &paths.front()) {
+      document.config.try_emplace("name", std::filesystem::path(path).stem());
+      files.connectors.push_back({path, std::move(document)});
+    } else {
+      files.worker = in_file(path, [&] { return WorkerConfig(document.config); });
+    }
+  }
+  return files;
+}
+
+void load_plugins(Registry& registry, const WorkerConfig& config) {
+  std::vector<std::filesystem::path> places{bundled_plugin_folder()};
+  places.insert(places.end(), config.plugin_path.begin(), config.plugin_path.end());
+  for (const auto& place : places) {
+    for (const std::string& failure : registry.load(place)) log(Level::error, failure);
+  }
+}
+
+std::unique_ptr<Task> make_sink_task(const TaskContext& context) {
+  std::unique_ptr<Consumer> consumer = make_consumer(context, prefetch_budget(context.plan.memory_budget));
+  std::unique_ptr<Producer> dead_letters;
+  if (!context.plan.errors.dead_letter_topic.empty()) {
+    dead_letters = make_producer(context, "connector-dlq-producer", Waiter::dead_letters);
+  }
+  auto background = make_background_thread([&reader = *consumer] { reader.wake(); });
+  return std::make_unique<SinkTask>(context, std::move(consumer), std::move(dead_letters), std::move(background));
+}
+
+Worker::TaskFactory task_factory(Millis offset_flush_interval) {
+  return [=](const TaskContext& context, std::shared_ptr<OffsetStore> offsets) -> std::unique_ptr<Task> {
+    if (std::holds_alternative<SinkPlan>(context.plan.flow)) return make_sink_task(context);
+    return std::make_unique<SourceTask>(context, make_producer(context, "connector-producer", Waiter::kafka),
+                                        std::move(offsets), offset_flush_interval);
+  };
+}
+
+// The API answers whether or not Kafka does, so the question is put on the side.
+std::function<std::optional<std::string>()> ask_for_cluster_id(const WorkerConfig& config, const Validator& validator) {
+  std::packaged_task question([admin = config.admin, redactor = validator.secrets().redactor(config.resolved)] {
+    Monitor monitor({"worker"}, redactor, true);
+    try {
+      return await_cluster_id(admin, monitor, {});
+    } catch (const Error& error) {
+      log(Level::error, monitor.clean(error.what()));
+      return std::optional<std::string>();
+    }
+  });
+  const auto answer = question.get_future().share();
+  std::thread(std::move(question)).detach();
+  return [answer] { return answer.wait_for(Millis(100)) == std::future_status::ready ? answer.get() : std::nullopt; };
+}
+
+WorkerIdentity identity_of(const WorkerConfig& config, const std::vector<Listener>& listeners) {
+  const Listener& first = listeners.front();
+  WorkerIdentity identity{
+      fmt::format("{}:{}", config.advertised_host.empty() ? first.host : config.advertised_host, first.port),
+      {config.advertised_host},
+      config.allows_remote_requests};
+  for (const Listener& listener : listeners) identity.host_names.push_back(listener.host);
+  return identity;
+}
+
+}  // namespace
+
+void run_worker(const std::vector<std::string>& paths) {
+  std::signal(SIGPIPE, SIG_IGN);
+  const Files files = read_files(paths);
+  const WorkerConfig& config = files.worker;
+  set_log_level(config.log_level);
+  for (const std::string& warning : config.warnings) log(Level::warning, warning);
+
+  Registry registry;
+  load_plugins(registry, config);
+  const Validator validator(registry, config);
+  HttpServer server(config.listeners, config.allows_remote_requests);
+  Worker worker(validator, open_state_folder(config.state_folder), task_factory(config.offset_flush_interval),
+                config.shutdown_timeout);
+  for (const auto& [path, document] : files.connectors) {
+    in_file(path, [&] {
+      return worker.put(document.config, Worker::Existing::replace, parse_target_state(document.initial_state));
+    });
+  }
+  worker.start();
+
+  WorkerIdentity identity = identity_of(config, server.listeners());
+  identity.kafka_cluster_id = ask_for_cluster_id(config, validator);
+  log(Level::info, fmt::format("Graft {} listens on http://{}, with its state in {}", version, identity.id,
+                               config.state_folder.string()));
+  const Api api(worker, validator, std::move(identity));
+  server.serve([&](const Request& request) { return api.handle(request); });
+
+  log(Level::info, "Stopping");
+  const bool is_clean = worker.stop();
+  log(is_clean ? Level::info : Level::error, is_clean ? "Stopped" : "Stopped, although a task had not ended");
+  // Threads that wait for Kafka, or hang in a plugin, must not meet the destructors of statics.
+  std::quick_exit(is_clean ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+}  // namespace graft::core

@@ -1,0 +1,56 @@
+// One life of a task, on a thread of its own.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+
+#include "core/cluster/state_store.hpp"
+#include "core/pipeline/backoff.hpp"
+#include "core/pipeline/task.hpp"
+
+namespace graft::core {
+
+struct TaskStatus {
+  int id = 0;
+  State state = State::unassigned;
+  std::string trace;
+  TaskReport report;
+};
+
+// The thread shares ownership, so a task that hangs can be left behind.
+class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
+ public:
+  using Factory = std::function<std::unique_ptr<Task>(const TaskContext&)>;
+  using List = std::vector<std::shared_ptr<TaskRunner>>;
+
+  TaskRunner(std::shared_ptr<const ConnectorPlan> plan, int id, bool paused);
+
+  // The task begins when its predecessors have ended, or have had `patience` to.
+  void start(Factory factory, List predecessors, Millis patience);
+  void set_paused(bool paused);
+  void request_stop();
+  TaskStatus status() const;
+
+  // Gives whether all of them ended in time.
+  static bool await_end(const List& runners, Millis patience);
+
+ private:
+  void run(const Factory& factory);
+  void turn(Task& task);
+  void fail(const std::exception& cause);
+
+  std::shared_ptr<const ConnectorPlan> plan_;
+  Monitor monitor_;
+  std::stop_source stop_;
+  std::atomic<bool> wants_pause_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable ended_;
+  Task* task_ = nullptr;
+  State state_;
+  std::string trace_;
+  bool has_ended_ = false;
+};
+
+}  // namespace graft::core

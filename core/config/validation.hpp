@@ -1,0 +1,49 @@
+// From a connector's config to its plan, or to everything that is wrong with it.
+#pragma once
+
+#include "core/config/connector_plan.hpp"
+#include "core/config/secrets.hpp"
+#include "core/config/worker_config.hpp"
+
+namespace graft::core {
+
+struct ConnectorClass {
+  std::string name;
+  std::string version;
+  bool is_source = false;
+  const Plugin* preset = nullptr;
+};
+
+struct Validation {
+  std::optional<ConnectorClass> connector_class;
+  std::vector<Problem> problems;
+  // Of the keys that a user of this class can type.
+  std::vector<Definition> definitions;
+  // Usable only without problems.
+  ConnectorPlan plan;
+};
+
+class Validator {
+ public:
+  Validator(const Registry& registry, const WorkerConfig& worker)
+      : registry_(registry), worker_(worker), secrets_(registry, worker.providers) {}
+
+  Validation validate(const Config& config) const;
+
+  std::vector<ConnectorClass> classes() const;
+  std::optional<ConnectorClass> find_class(std::string_view name) const;
+  const Secrets& secrets() const { return secrets_; }
+  const Registry& registry() const { return registry_; }
+
+ private:
+  void read_plan(const Config& config, OptionCheck& check, Validation& validation) const;
+  void complain_of_class(const Config& config, OptionCheck& check) const;
+  Config client_config(const Config& inherited, const Values& common, const std::string& prefix,
+                       OptionCheck& check) const;
+
+  const Registry& registry_;
+  const WorkerConfig& worker_;
+  Secrets secrets_;
+};
+
+}  // namespace graft::core

@@ -1,0 +1,151 @@
+#include "core/config/worker_config.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <stdexcept>
+
+#include "core/base/text.hpp"
+
+namespace graft::core {
+namespace {
+
+Options worker_options() {
+  return {
+      Option::list("bootstrap.servers", "Kafka's brokers.").fallback("localhost:9092"),
+      Option::list("listeners", "Where the REST API listens."),
+      Option::text("rest.host.name", "Without `listeners`: the REST API's address.").fallback("127.0.0.1"),
+      Option::integer("rest.port", "Without `listeners`: the REST API's port.").fallback("8083"),
+      Option::text("rest.advertised.host.name", "The name by which clients reach this worker."),
+      Option::boolean("rest.allow.unauthenticated", "Lets the REST API listen beyond loopback.").fallback("false"),
+      Option::list("rest.extension.classes", "Java extensions, which cannot run here."),
+      Option::list("plugin.path", "Plugin libraries, or folders of them."),
+      Option::text("state.dir", "The folder that holds connectors and source offsets."),
+      Option::text("offset.storage.file.filename", "Without `state.dir`: that folder is this name plus .graft."),
+      Option::text("log.level", "The least that is logged.").choices("debug,info,warning,error").fallback("info"),
+      Option::duration("offset.flush.interval.ms", "How often source offsets are stored.").fallback("1s").minimum("0"),
+      Option::duration("task.shutdown.graceful.timeout.ms", "How long a task gets to stop.")
+          .fallback("10s")
+          .minimum("0"),
+      Option::boolean("topic.creation.enable", "Whether sources create missing topics.").fallback("true"),
+      Option::text("connector.client.config.override.policy", "Which client keys a connector may override.")
+          .choices("All,None,Principal,Allowlist")
+          .fallback("All"),
+      Option::list("connector.client.config.override.allowlist", "The keys that the Allowlist policy admits."),
+      Option::list("config.providers", "Aliases of config providers; `env` and `file` if empty."),
+      Option::text("key.converter", "The default for keys.")
+          .fallback("org.apache.kafka.connect.storage.StringConverter"),
+      Option::text("value.converter", "The default for values.")
+          .fallback("org.apache.kafka.connect.json.JsonConverter"),
+      Option::text("header.converter", "The default for headers.")
+          .fallback("org.apache.kafka.connect.storage.SimpleHeaderConverter"),
+      Option::text("key.converter.*", "Options of the key converter."),
+      Option::text("value.converter.*", "Options of the value converter."),
+      Option::text("header.converter.*", "Options of the header converter."),
+      Option::text("security.*", "For every Kafka client."),
+      Option::text("ssl.*", "For every Kafka client."),
+      Option::text("sasl.*", "For every Kafka client."),
+      Option::text("consumer.*", "For consumers."),
+      Option::text("producer.*", "For producers."),
+      Option::text("admin.*", "For the client that creates topics.")};
+}
+
+// http://host:port, where Kafka Connect reads a missing host as every address.
+Listener parse_listener(std::string_view url) {
+  constexpr std::string_view scheme = "http://";
+  if (!lower(url).starts_with(scheme)) throw std::invalid_argument("only http:// listeners are supported.");
+  url.remove_prefix(scheme.size());
+  if (url.ends_with('/')) url.remove_suffix(1);
+  const size_t colon = url.rfind(':');
+  const auto port = colon == std::string_view::npos ? std::nullopt : parse_integer(url.substr(colon + 1));
+  if (!port || *port < 0 || *port > UINT16_MAX) throw std::invalid_argument("expected http://host:port.");
+  std::string_view host = url.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  return {std::string(host.empty() ? "0.0.0.0" : host), static_cast<uint16_t>(*port)};
+}
+
+std::vector<Listener> read_listeners(const Values& values, OptionCheck& check) {
+  std::vector<std::string> urls = split_list(values.text("listeners"));
+  const std::string key = urls.empty() ? "rest.port" : "listeners";
+  if (urls.empty())
+    urls.push_back(fmt::format("http://{}:{}", values.text("rest.host.name"), values.text("rest.port")));
+  std::vector<Listener> listeners;
+  for (const std::string& url : urls) {
+    try {
+      listeners.push_back(parse_listener(url));
+    } catch (const std::invalid_argument& error) {
+      check.complain_invalid(key, error.what());
+    }
+  }
+  return listeners;
+}
+
+std::optional<std::vector<std::string>> overridable_keys(const Values& values) {
+  const std::string policy = values.text("connector.client.config.override.policy");
+  if (policy == "All") return std::nullopt;
+  if (policy == "Principal") return split_list("security.protocol,sasl.mechanism,sasl.jaas.config");
+  return split_list(policy == "Allowlist" ? values.text("connector.client.config.override.allowlist") : "");
+}
+
+Config settings_under_any(const Values& values, std::initializer_list<std::string_view> prefixes) {
+  Config config;
+  for (const OwnedSetting& setting : values.all()) {
+    if (std::ranges::any_of(prefixes, [&](auto prefix) { return setting.key.starts_with(prefix); })) {
+      config.emplace(setting.key, setting.value);
+    }
+  }
+  return config;
+}
+
+std::filesystem::path choose_state_folder(const Values& values) {
+  if (!values.text("state.dir").empty()) return values.text("state.dir");
+  const std::string offsets_file = values.text("offset.storage.file.filename");
+  return offsets_file.empty() ? "graft-state" : offsets_file + ".graft";
+}
+
+}  // namespace
+
+WorkerConfig::WorkerConfig(const Config& typed) {
+  OptionCheck check;
+  providers = Providers(typed, check);
+  Resolved resolution = providers.resolve(typed);
+  for (Problem& problem : resolution.problems) check.complain(std::move(problem.key), std::move(problem.message));
+  resolved = std::move(resolution.config);
+  const Values values = check.read(as_typed(resolved), "", worker_options());
+
+  listeners = read_listeners(values, check);
+  allows_remote_requests = values.boolean("rest.allow.unauthenticated");
+  advertised_host = values.text("rest.advertised.host.name");
+  plugin_path = split_list(values.text("plugin.path"));
+  state_folder = std::filesystem::absolute(choose_state_folder(values));
+  log_level = values.text("log.level");
+  offset_flush_interval = Millis(values.integer("offset.flush.interval.ms"));
+  shutdown_timeout = Millis(values.integer("task.shutdown.graceful.timeout.ms"));
+  creates_topics = values.boolean("topic.creation.enable");
+  overridable_client_keys = overridable_keys(values);
+
+  converters = settings_under_any(values, {"key.converter", "value.converter", "header.converter"});
+  if (!resolved.contains("value.converter")) converters.emplace("value.converter.schemas.enable", "false");
+  const Config shared = settings_under_any(values, {"bootstrap.servers", "security.", "ssl.", "sasl."});
+  consumer = overlaid(shared, values.under("consumer."));
+  producer = overlaid(shared, values.under("producer."));
+  admin = overlaid(shared, values.under("admin."));
+
+  if (!values.text("rest.extension.classes").empty()) {
+    check.complain_invalid("rest.extension.classes",
+                           "Java extensions cannot run here, and one may guard the REST API.");
+  }
+  if (const auto unknown = check.unknown_keys(resolved); !unknown.empty()) {
+    warnings.push_back(fmt::format("These worker keys have no effect: {}", fmt::join(unknown, ", ")));
+  }
+  if (resolved.contains("group.id")) {
+    warnings.push_back("This worker runs alone, whatever group.id says: its state is in " + state_folder.string());
+  }
+  if (const std::string java_offsets = values.text("offset.storage.file.filename");
+      std::filesystem::exists(java_offsets)) {
+    warnings.push_back(java_offsets + " holds a Java worker's source offsets, which are not read");
+  }
+  if (!check.problems().empty()) throw std::invalid_argument(describe(check.problems()));
+}
+
+}  // namespace graft::core

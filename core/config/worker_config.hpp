@@ -1,0 +1,41 @@
+// The worker's own settings, from a Kafka Connect worker file.
+#pragma once
+
+#include "core/base/clock.hpp"
+#include "core/config/providers.hpp"
+
+namespace graft::core {
+
+struct Listener {
+  std::string host;
+  uint16_t port = 0;
+};
+
+struct WorkerConfig {
+  // Throws std::invalid_argument, with every fault.
+  explicit WorkerConfig(const Config& typed = {});
+
+  Providers providers;
+  Config resolved;
+  std::vector<std::string> warnings;
+
+  std::vector<Listener> listeners;
+  bool allows_remote_requests = false;
+  std::string advertised_host;
+  std::vector<std::string> plugin_path;
+  std::filesystem::path state_folder;
+  std::string log_level;
+  Millis offset_flush_interval{};
+  Millis shutdown_timeout{};
+  bool creates_topics = true;
+  std::optional<std::vector<std::string>> overridable_client_keys;
+
+  // key.converter, value.converter and header.converter, with the keys under them.
+  Config converters;
+  // Kafka's client keys, under their Java or librdkafka names.
+  Config consumer;
+  Config producer;
+  Config admin;
+};
+
+}  // namespace graft::core

@@ -1,0 +1,61 @@
+// A librdkafka handle, and requests to the cluster that can be waited for and given up.
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <functional>
+#include <graft/error.hpp>
+#include <memory>
+#include <mutex>
+
+#include "core/base/clock.hpp"
+#include "core/kafka/client_settings.hpp"
+#include "core/plugin/monitor.hpp"
+
+namespace graft::core {
+
+template <auto destroy>
+struct Destroy {
+  void operator()(auto* object) const { destroy(object); }
+};
+template <class T, auto destroy>
+using Owned = std::unique_ptr<T, Destroy<destroy>>;
+
+using KafkaEvent = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
+using KafkaQueue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
+class Client {
+ public:
+  // Throws GRAFT_FATAL for a setting that librdkafka refuses. Those that it does not know become a notice.
+  Client(rd_kafka_type_t type, ClientSettings settings, int events, Monitor& monitor);
+  Client(const Client&) = delete;
+  ~Client();
+
+  rd_kafka_t* raw() const { return handle_; }
+  Monitor& monitor() const { return monitor_; }
+
+  // Throws unless `code` is no error: GRAFT_FATAL if waiting cannot help, else GRAFT_RETRY.
+  void check(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail = {}) const;
+  // What librdkafka last said about a connection, in brackets, or nothing.
+  std::string last_trouble() const;
+
+  // Sends a request with `send`, and gives the reply after checking it.
+  KafkaEvent await(std::string_view action, const std::stop_token& stop,
+                   const std::function<void(rd_kafka_queue_t* reply_to)>& send) const;
+
+  static constexpr Millis request_timeout{5000};
+
+ private:
+  static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* message) noexcept;
+
+  Monitor& monitor_;
+  mutable std::mutex mutex_;
+  std::string last_trouble_;
+  Millis troubled_at_{};
+  rd_kafka_t* handle_ = nullptr;
+};
+
+bool is_permanent(rd_kafka_resp_err_t code);
+
+}  // namespace graft::core

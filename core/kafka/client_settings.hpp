@@ -1,0 +1,19 @@
+// From the client keys in users' configs, which are Java's, to librdkafka's.
+#pragma once
+
+#include <vector>
+
+#include "core/config/config.hpp"
+
+namespace graft::core {
+
+struct ClientSettings {
+  Config native;
+  std::vector<std::string> ignored;
+};
+
+ClientSettings consumer_settings(const Config& typed, size_t prefetch_bytes);
+ClientSettings producer_settings(const Config& typed, size_t buffer_bytes);
+ClientSettings admin_settings(const Config& typed);
+
+}  // namespace graft::core

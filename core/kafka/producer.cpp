@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/kafka/admin.hpp"
+#include "core/kafka/clients.hpp"
+
+namespace graft::core {
+namespace {
+
+class KafkaProducer final : public Producer {
+ public:
+  KafkaProducer(const TaskContext& context, const ClientSettings& settings, Waiter waiter)
+      : context_(context),
+        waiter_(waiter),
+        batch_bytes_(parse_integer(settings.native.at("batch.size")).value_or(0)),
+        client_(RD_KAFKA_PRODUCER, settings, RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR, context.monitor),
+        queue_(rd_kafka_queue_get_main(client_.raw())) {}
+
+  void create_if_missing(const std::string& topic, const TopicSpec& spec, std::stop_token stop) override {
+    create_topic(Client(RD_KAFKA_PRODUCER, admin_settings(context_.plan.admin), 0, context_.monitor), topic, spec,
+                 stop);
+  }
+
+  bool send(const Message& message, uint64_t ticket) override {
+    Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(rd_kafka_headers_new(message.headers.size()));
+    for (const auto& [name, bytes] : message.headers) {
+      rd_kafka_header_add(headers.get(), text(view(name)).data, static_cast<ssize_t>(name.size), bytes.data,
+                          static_cast<ssize_t>(bytes.size));
+    }
+    topic_ = message.topic;
+    const rd_kafka_resp_err_t code = rd_kafka_producev(
+        client_.raw(), RD_KAFKA_V_TOPIC(topic_.c_str()), RD_KAFKA_V_PARTITION(message.partition),
+        RD_KAFKA_V_KEY(message.key.data, message.key.size),
+        RD_KAFKA_V_VALUE(const_cast<char*>(message.value.data), message.value.size),
+        RD_KAFKA_V_TIMESTAMP(std::max<int64_t>(message.timestamp, 0)), RD_KAFKA_V_HEADERS(headers.get()),
+        RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_OPAQUE(reinterpret_cast<void*>(ticket)), RD_KAFKA_V_END);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      std::ignore = headers.release();
+      if (in_flight_++ == 0) heard_at_ = system_clock().now();
+    } else if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL && in_flight_ > 0) {
+      return false;
+    } else {
+      const bool is_too_large = code == RD_KAFKA_RESP_ERR__QUEUE_FULL || code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+      early_.push_back(
+          refusal(ticket, topic_, is_too_large ? RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE : code, is_too_large));
+    }
+    return true;
+  }
+
+  std::vector<Receipt> receipts(Millis timeout) override {
+    std::vector<Receipt> all = std::exchange(early_, {});
+    while (const KafkaEvent event{
+        rd_kafka_queue_poll(queue_.get(), all.empty() ? static_cast<int>(timeout.count()) : 0)}) {
+      timeout = Millis(0);
+      if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_DR) continue;
+      heard_at_ = system_clock().now();
+      while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
+        all.push_back(receipt_of(*message));
+        --in_flight_;
+      }
+    }
+    const bool is_stalled = in_flight_ > 0 && system_clock().now() - heard_at_ > Millis(2000);
+    if (is_stalled || was_stalled_) {
+      context_.monitor.set_waiting(waiter_,
+                                   is_stalled ? "Kafka does not acknowledge records" + client_.last_trouble() : "");
+    }
+    was_stalled_ = is_stalled;
+    return all;
+  }
+
+ private:
+  static Receipt refusal(uint64_t ticket, const std::string& topic, rd_kafka_resp_err_t code, bool is_own_fault) {
+    return {ticket, is_own_fault ? GRAFT_BAD_RECORD : GRAFT_FATAL, topic,
+            fmt::format("Kafka refused a record for topic {}: {}", topic, rd_kafka_err2str(code))};
+  }
+
+  Receipt receipt_of(const rd_kafka_message_t& message) const {
+    const auto ticket = reinterpret_cast<uint64_t>(message._private);
+    if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) return {ticket};
+    // The broker refuses a batch as a whole, so only a record that filled one alone is surely too large.
+    const bool is_too_large =
+        message.err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE && message.len + message.key_len >= batch_bytes_;
+    return refusal(ticket, rd_kafka_topic_name(message.rkt), message.err, is_too_large);
+  }
+
+  TaskContext context_;
+  Waiter waiter_;
+  size_t batch_bytes_;
+  Client client_;
+  KafkaQueue queue_;
+  std::string topic_;
+  std::vector<Receipt> early_;
+  size_t in_flight_ = 0;
+  Millis heard_at_{};
+  bool was_stalled_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Producer> make_producer(const TaskContext& context, std::string_view role, Waiter waiter) {
+  const TaskId& id = context.monitor.id();
+  Config typed = context.plan.producer;
+  typed.emplace("client.id", fmt::format("{}-{}-{}", role, id.connector, id.task));
+  return std::make_unique<KafkaProducer>(context, producer_settings(typed, context.plan.memory_budget / 4), waiter);
+}
+
+}  // namespace graft::core

@@ -1,0 +1,180 @@
+#include "core/pipeline/positions.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/text.hpp"
+
+namespace graft::core {
+namespace {
+
+struct Metadata {
+  int64_t epoch;
+  int64_t stored;
+  std::string topic_id;
+};
+
+constexpr std::string_view metadata_tag = "graft-1";
+
+std::optional<Metadata> parse_metadata(std::string_view text) {
+  std::vector<std::string> fields = split_list(text);
+  if (fields.size() < 3 || fields[0] != metadata_tag) return std::nullopt;
+  fields.resize(4);
+  const auto epoch = parse_integer(fields[1]);
+  const auto stored = parse_integer(fields[2]);
+  if (!epoch || !stored) return std::nullopt;
+  return Metadata{*epoch, *stored, fields[3]};
+}
+
+struct Preference {
+  std::optional<int64_t> offset;
+  std::string remark;
+};
+
+Preference prefer(const PartitionFacts& kafka, const Position& stored, Millis since_1970) {
+  const std::optional<Metadata> ours = parse_metadata(kafka.metadata);
+  const auto committed = ours && ours->topic_id != kafka.topic_id ? std::nullopt : kafka.committed;
+  if (stored.epoch == 0) return {committed};
+  if (view(stored.topic_id) != kafka.topic_id) return {committed, "the topic was created anew"};
+  if (!committed) {
+    // Kafka forgets a group that has been idle for a day at the least, and replaying would then repeat every record.
+    if (since_1970 - Millis(stored.stored_at) < std::chrono::days(1)) return {{}, "the group's offset was deleted"};
+    return {stored.offset, "the group's offset has expired, so the sink's stored position is used"};
+  }
+  if (!ours) return {committed, *committed == stored.offset ? "" : "the group's offset was reset"};
+  if (stored.offset < ours->stored) return {stored.offset, "the target was restored from an older copy"};
+  // Kafka is ahead by records that needed no write; the sink, by writes that were not yet committed to Kafka.
+  return {std::max(stored.offset, *committed)};
+}
+
+class Claim {
+ public:
+  Claim(const TaskContext& context, std::span<const Instance> sinks, std::span<Partition> partitions,
+        const Interruption& interruption)
+      : context_(context), sinks_(sinks), partitions_(partitions), interruption_(interruption) {}
+
+  // In this order, a claim that another overtakes at any point is fenced, and a crash at any point loses no reset.
+  void attempt(Consumer& consumer) {
+    std::vector<TopicPartition> ids;
+    std::vector<Position> seen;
+    for (const Partition& partition : partitions_) {
+      ids.push_back(partition.id);
+      seen.push_back({text(partition.id.topic), partition.id.partition});
+    }
+    load(seen);
+    const std::vector<PartitionFacts> facts = consumer.describe(ids, interruption_.soon);
+
+    std::vector<Start> starts;
+    std::vector<Checkpoint> checkpoints;
+    for (size_t index = 0; index < partitions_.size(); ++index) {
+      starts.push_back(start(partitions_[index], facts[index], seen[index], consumer.reset_policy()));
+      checkpoints.push_back(checkpoint_of(partitions_[index]));
+    }
+    store(seen);
+    for (size_t index = 0; index < partitions_.size(); ++index) announce(partitions_[index].id, starts[index]);
+    consumer.commit(checkpoints, interruption_.soon);
+  }
+
+ private:
+  bool stores_positions(size_t sink) const {
+    return std::get<SinkPlan>(context_.plan.flow).stores_positions && sinks_[sink].table<graft_sink>().load != nullptr;
+  }
+
+  // Calls `use(sink, indexes of its partitions)` for each sink that stores positions.
+  template <class Use>
+  void for_each_sink(Use use) {
+    for (size_t sink = 0; sink < sinks_.size(); ++sink) {
+      std::vector<size_t> indexes;
+      for (size_t index = 0; index < partitions_.size(); ++index) {
+        if (partitions_[index].sink == sink) indexes.push_back(index);
+      }
+      if (stores_positions(sink) && !indexes.empty()) use(sinks_[sink], indexes);
+    }
+  }
+
+  void load(std::vector<Position>& seen) {
+    for_each_sink([&](const Instance& sink, const std::vector<size_t>& indexes) {
+      std::vector<Position> own;
+      for (const size_t index : indexes) own.push_back(seen[index]);
+      CallFrame call(storage_.arena(), interruption_.now);
+      call.check(sink.table<graft_sink>().load(sink.self(), call.raw(), own.data(), own.size()));
+      for (size_t each = 0; each < own.size(); ++each) seen[indexes[each]] = own[each];
+    });
+  }
+
+  void store(const std::vector<Position>& seen) {
+    for_each_sink([&](const Instance& sink, const std::vector<size_t>& indexes) {
+      std::vector<Position> expected;
+      std::vector<Position> wanted;
+      for (const size_t index : indexes) {
+        const Partition& partition = partitions_[index];
+        expected.push_back(seen[index]);
+        wanted.push_back({text(partition.id.topic), partition.id.partition, partition.epoch, partition.stored,
+                          text(partition.topic_id), context_.clock.since_1970().count()});
+      }
+      CallFrame call(storage_.arena(), interruption_.now);
+      call.check(
+          sink.table<graft_sink>().claim(sink.self(), call.raw(), expected.data(), wanted.data(), wanted.size()));
+    });
+  }
+
+  Start start(Partition& partition, const PartitionFacts& kafka, const Position& stored, OffsetReset policy) const {
+    Start chosen;
+    try {
+      chosen = choose_start(kafka, stored, policy, context_.clock.since_1970());
+    } catch (const Error& error) {
+      throw fatal(fmt::format("Topic {}, partition {}: {}", partition.id.topic, partition.id.partition, error.what()));
+    }
+    const std::optional<Metadata> ours = parse_metadata(kafka.metadata);
+    partition.epoch = stores_positions(partition.sink) ? std::max(stored.epoch, ours ? ours->epoch : 0) + 1 : 0;
+    partition.topic_id = kafka.topic_id;
+    partition.stored = partition.done = chosen.offset;
+    return chosen;
+  }
+
+  void announce(const TopicPartition& id, const Start& start) const {
+    if (start.remark.empty()) return;
+    if (start.lost_records > 0) context_.monitor.count("records_lost_to_retention", start.lost_records);
+    const std::string place = fmt::format("Topic {}, partition {}", id.topic, id.partition);
+    context_.monitor.notice(place, fmt::format("{} starts at offset {}: {}", place, start.offset, start.remark));
+  }
+
+  const TaskContext& context_;
+  std::span<const Instance> sinks_;
+  std::span<Partition> partitions_;
+  const Interruption& interruption_;
+  ArenaStorage storage_;
+};
+
+}  // namespace
+
+Checkpoint checkpoint_of(const Partition& partition) {
+  if (partition.epoch == 0) return {partition.id, partition.done, ""};
+  return {partition.id, partition.done,
+          fmt::format("{},{},{},{}", metadata_tag, partition.epoch, partition.stored, partition.topic_id)};
+}
+
+Start choose_start(const PartitionFacts& kafka, const Position& stored, OffsetReset policy, Millis since_1970) {
+  const auto [offset, remark] = prefer(kafka, stored, since_1970);
+  if (offset && *offset >= kafka.first && *offset <= kafka.end) return {*offset, remark};
+
+  Start start{policy == OffsetReset::latest ? kafka.end : kafka.first, remark};
+  if (offset && *offset < kafka.first) {
+    start.remark = fmt::format("Kafka deleted offsets {} to {} before they were read", *offset, kafka.first - 1);
+    start.lost_records = kafka.first - *offset;
+  } else if (offset) {
+    start.remark = fmt::format("offset {} is past the partition's end, {}", *offset, kafka.end);
+  }
+  if (policy == OffsetReset::none) {
+    throw fatal((offset ? start.remark : "the group has no offset") + ", and auto.offset.reset is none");
+  }
+  return start;
+}
+
+void claim_partitions(const TaskContext& context, std::span<const Instance> sinks, Consumer& consumer,
+                      std::span<Partition> partitions, const Interruption& interruption) {
+  Backoff(context, Waiter::output).persist(interruption.soon, [&] {
+    Claim(context, sinks, partitions, interruption).attempt(consumer);
+  });
+}
+
+}  // namespace graft::core

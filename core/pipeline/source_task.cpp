@@ -1,0 +1,182 @@
+#include "core/pipeline/source_task.hpp"
+
+namespace graft::core {
+namespace {
+
+constexpr Millis idle_wait(100);
+// While Kafka owes receipts, the source should hear of them soon.
+constexpr Millis busy_wait(5);
+
+}  // namespace
+
+SourceTask::SourceTask(const TaskContext& context, std::unique_ptr<Producer> producer,
+                       std::shared_ptr<OffsetStore> offsets, Millis flush_interval)
+    : context_(context),
+      plan_(std::get<SourcePlan>(context.plan.flow)),
+      producer_(std::move(producer)),
+      store_(std::move(offsets)),
+      flush_interval_(flush_interval),
+      source_(plan_.source, context.monitor),
+      chain_(plan_.chain, context.monitor),
+      policy_(context, nullptr),
+      poll_backoff_(context, Waiter::output) {}
+
+void SourceTask::step(std::stop_token stop) {
+  if (!is_paused_) {
+    if (!is_open_) open(stop);
+    poll(stop);
+  }
+  collect_receipts(is_paused_ ? idle_wait : Millis(0));
+  tell_source(stop);
+  if (context_.clock.now() >= flush_due_) store_offsets();
+}
+
+void SourceTask::set_paused(bool paused) {
+  is_paused_ = paused;
+  if (paused) drain();
+}
+
+void SourceTask::close() { drain(); }
+
+void SourceTask::open(const std::stop_token& stop) {
+  if (const auto open = source_.table<graft_source>().open) {
+    Backoff(context_, Waiter::output).persist(stop, [&] {
+      storage_.reset();
+      std::vector<graft_source_offset> stored;
+      for (const auto& [partition, offset] : store_->load()) {
+        stored.push_back({offset_from_json(storage_.arena(), partition), offset_from_json(storage_.arena(), offset)});
+      }
+      CallFrame call(storage_.arena(), stop);
+      call.check(open(source_.self(), call.raw(), stored.data(), stored.size()));
+    });
+  }
+  is_open_ = true;
+}
+
+void SourceTask::poll(const std::stop_token& stop) {
+  const Millis wait = deliveries_.empty() ? idle_wait : busy_wait;
+  graft_poll polled{sizeof(graft_poll), static_cast<int32_t>(wait.count())};
+  try {
+    storage_.reset();
+    CallFrame call(storage_.arena(), stop);
+    call.check(source_.table<graft_source>().poll(source_.self(), call.raw(), &polled));
+    poll_backoff_.reset();
+  } catch (const Error& error) {
+    if (!poll_backoff_.may_pass(error)) throw;
+    // The next step tries again, so that receipts are collected and a pause is obeyed meanwhile.
+    poll_backoff_.wait_after(error, stop);
+    return;
+  }
+  if (polled.records.count == 0 && polled.offset_count == 0) return;
+
+  Delivery& delivery = deliveries_.emplace_back();
+  delivery.records = polled.records.count;
+  for (const auto& [partition, offset] : std::span(polled.offsets, polled.offset_count)) {
+    delivery.offsets[offset_to_json(partition)] = offset_to_json(offset);
+  }
+  context_.monitor.count("records_read", static_cast<int64_t>(polled.records.count));
+  deliver(polled.records, stop);
+  delivery.is_sent = true;
+}
+
+void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
+  const ArenaStorage::Mark mark = storage_.mark();
+  Backoff backoff(context_, Waiter::chain);
+  Flow flow;
+  std::optional<Pass> pass;
+  std::vector<Message> messages;
+  for (;;) {
+    storage_.rewind(mark);
+    flow.clear();
+    for (const Record& record : std::span(records.items, records.count)) flow.add(record, flow.records.size());
+    try {
+      messages = chain_.write(pass.emplace(storage_.arena(), records.count, backoff.is_patient(), stop), flow);
+      break;
+    } catch (const Error& error) {
+      if (error.status() != GRAFT_RETRY && error.status() != GRAFT_FLAKY) throw;
+      backoff.wait_after(error, stop);
+    }
+  }
+  backoff.reset();
+
+  size_t next = 0;
+  for (uint32_t origin = 0; origin < records.count; ++origin) {
+    if (const Failure* failure = pass->failure_of(origin)) {
+      policy_.report({view(records.items[origin].topic)}, *failure, stop);
+    }
+    for (; next < messages.size() && flow.origins[next] == origin; ++next) send(messages[next], stop);
+  }
+}
+
+void SourceTask::send(const Message& message, const std::stop_token& stop) {
+  if (!prepared_topics_.contains(message.topic)) prepare_topic(message.topic, stop);
+  while (!producer_->send(message, first_ticket_ + deliveries_.size() - 1)) {
+    if (stop.stop_requested()) throw cancelled();
+    collect_receipts(idle_wait);
+  }
+  ++deliveries_.back().unacknowledged;
+}
+
+void SourceTask::prepare_topic(std::string_view topic, const std::stop_token& stop) {
+  const auto matches = [&](const Regex& pattern) { return pattern.matches(topic); };
+  const auto group = std::ranges::find_if(plan_.topic_groups, [&](const TopicGroup& each) {
+    return std::ranges::any_of(each.included, matches) && std::ranges::none_of(each.excluded, matches);
+  });
+  if (group != plan_.topic_groups.end()) {
+    Backoff(context_, Waiter::output).persist(stop, [&] {
+      producer_->create_if_missing(std::string(topic), group->spec, stop);
+    });
+  }
+  prepared_topics_.emplace(topic);
+}
+
+void SourceTask::collect_receipts(Millis timeout) {
+  int64_t written = 0;
+  for (const Receipt& receipt : producer_->receipts(timeout)) {
+    // A receipt that fails the task leaves its delivery open for good, so no offset passes it.
+    if (receipt.status == GRAFT_FATAL) throw fatal(receipt.error);
+    if (receipt.status == GRAFT_OK) {
+      ++written;
+    } else {
+      policy_.report({receipt.topic}, {Stage::produce, "of Kafka", receipt.error}, {});
+    }
+    --deliveries_.at(receipt.ticket - first_ticket_).unacknowledged;
+  }
+  if (written > 0) context_.monitor.count("records_written", written);
+
+  for (; !deliveries_.empty() && deliveries_.front().is_sent && deliveries_.front().unacknowledged == 0;
+       ++first_ticket_) {
+    acknowledged_records_ += deliveries_.front().records;
+    for (auto& [partition, offset] : deliveries_.front().offsets) unstored_[partition] = std::move(offset);
+    deliveries_.pop_front();
+  }
+}
+
+void SourceTask::tell_source(const std::stop_token& stop) {
+  const auto acknowledged = source_.table<graft_source>().acknowledged;
+  if (acknowledged == nullptr || told_records_ == acknowledged_records_) return;
+  Backoff(context_, Waiter::output).persist(stop, [&] {
+    storage_.reset();
+    CallFrame call(storage_.arena(), stop);
+    call.check(acknowledged(source_.self(), call.raw(), acknowledged_records_));
+  });
+  told_records_ = acknowledged_records_;
+}
+
+void SourceTask::drain() {
+  const Millis deadline = context_.clock.now() + Millis(3000);
+  const auto is_owed = [](const Delivery& delivery) { return delivery.unacknowledged > 0; };
+  do {
+    collect_receipts(busy_wait);
+  } while (std::ranges::any_of(deliveries_, is_owed) && context_.clock.now() < deadline);
+  store_offsets();
+}
+
+void SourceTask::store_offsets() {
+  if (unstored_.empty()) return;
+  store_->store(unstored_);
+  unstored_.clear();
+  flush_due_ = context_.clock.now() + flush_interval_;
+}
+
+}  // namespace graft::core

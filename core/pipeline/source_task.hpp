@@ -1,0 +1,68 @@
+// A source's loop: polls the plugin, sends its records to Kafka, and stores the offsets that Kafka has caught up with.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "core/pipeline/chain.hpp"
+#include "core/pipeline/error_policy.hpp"
+#include "core/pipeline/source_offsets.hpp"
+#include "core/pipeline/task.hpp"
+
+namespace graft::core {
+
+class SourceTask final : public Task {
+ public:
+  SourceTask(const TaskContext& context, std::unique_ptr<Producer> producer, std::shared_ptr<OffsetStore> offsets,
+             Millis flush_interval);
+
+  void step(std::stop_token stop) override;
+  void set_paused(bool paused) override;
+  void close() override;
+  // No wait of its own is long enough to need ending.
+  void wake() override {}
+
+ private:
+  // What one poll gave.
+  struct Delivery {
+    size_t unacknowledged = 0;
+    bool is_sent = false;
+    uint64_t records = 0;
+    SourceOffsets offsets;
+  };
+
+  void open(const std::stop_token& stop);
+  void poll(const std::stop_token& stop);
+  void deliver(graft_records records, const std::stop_token& stop);
+  void send(const Message& message, const std::stop_token& stop);
+  void prepare_topic(std::string_view topic, const std::stop_token& stop);
+  void collect_receipts(Millis timeout);
+  void tell_source(const std::stop_token& stop);
+  void drain();
+  void store_offsets();
+
+  TaskContext context_;
+  const SourcePlan& plan_;
+  std::unique_ptr<Producer> producer_;
+  std::shared_ptr<OffsetStore> store_;
+  Millis flush_interval_;
+  Instance source_;
+  Chain chain_;
+  ErrorPolicy policy_;
+  Backoff poll_backoff_;
+  ArenaStorage storage_;
+
+  bool is_open_ = false;
+  bool is_paused_ = false;
+  std::set<std::string, std::less<>> prepared_topics_;
+
+  // A record's ticket is the number of its delivery.
+  std::deque<Delivery> deliveries_;
+  uint64_t first_ticket_ = 0;
+  uint64_t acknowledged_records_ = 0;
+  uint64_t told_records_ = 0;
+  SourceOffsets unstored_;
+  Millis flush_due_{};
+};
+
+}  // namespace graft::core

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stop_token>
+
+namespace graft::core {
+
+// A sink's or source's loop, which its owner turns on one thread.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  // Does a short piece of work, or waits a moment for some. An exception fails the task.
+  virtual void step(std::stop_token stop) = 0;
+  // Once it returns, a paused task writes nothing more.
+  virtual void set_paused(bool paused) = 0;
+  // Records its progress and lets go; also after a failure.
+  virtual void close() = 0;
+  // Ends a wait in `step`. May be called from any thread.
+  virtual void wake() = 0;
+};
+
+}  // namespace graft::core

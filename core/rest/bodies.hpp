@@ -1,0 +1,17 @@
+// The JSON shapes of Kafka Connect's REST API.
+#pragma once
+
+#include "core/base/json.hpp"
+#include "core/cluster/worker.hpp"
+
+namespace graft::core {
+
+void write_info(JsonWriter& json, const ConnectorView& connector);
+void write_status(JsonWriter& json, const ConnectorView& connector, std::string_view worker_id);
+void write_task_status(JsonWriter& json, const ConnectorView& connector, const TaskStatus& task,
+                       std::string_view worker_id);
+void write_plugins(JsonWriter& json, const Validator& validator, bool connectors_only);
+// `config` is what was validated, masked.
+void write_validation(JsonWriter& json, const Validation& validation, const Config& config);
+
+}  // namespace graft::core
