@@ -1,1 +1,3 @@
-graft_library(graft_graph memory_graph.cpp validity.cpp values.cpp LINK graft_support)
+graft_library(graft_graph
+  families.cpp footprints.cpp forms.cpp lanes.cpp memory_graph.cpp planner.cpp steps.cpp validity.cpp values.cpp
+  LINK graft_support Boost::headers)
