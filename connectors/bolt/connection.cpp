@@ -97,6 +97,12 @@ std::vector<Member> Connection::routing_context() {
 
 bool Connection::is_ready() { return !is_broken_ && !in_transaction_ && requests_.empty() && socket_.is_open(); }
 
+void Connection::abandon_unfinished() {
+  if (!is_broken_ && !in_transaction_ && requests_.empty()) return;
+  is_broken_ = true;
+  socket_.close();
+}
+
 Writer& Connection::start(uint8_t tag, size_t field_count) {
   message_.clear();
   message_.structure(tag, field_count);

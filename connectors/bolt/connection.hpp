@@ -40,6 +40,9 @@ class Connection {
   // Whether a new transaction can start. One that was left unfinished ends with the connection.
   bool is_ready();
 
+  // Hangs up if a transaction may be unfinished, so that the server frees its locks now.
+  void abandon_unfinished();
+
   // These only queue. Outside `begin` and `commit`, a statement is a transaction of its own. `parameters` is a packed
   // map, and is copied. `records` is as for `classify`. Returns the statement's place in what `sync` gives.
   void begin();

@@ -186,6 +186,7 @@ Socket::~Socket() = default;
 void Socket::set_timeout(int64_t milliseconds) { stream_->set_timeout(milliseconds); }
 void Socket::send(Call call, std::string_view bytes) { stream_->send(call, bytes); }
 std::string_view Socket::receive(Call call, size_t count) { return stream_->receive(call, count); }
-bool Socket::is_open() { return stream_->is_open(); }
+bool Socket::is_open() { return stream_ && stream_->is_open(); }
+void Socket::close() { stream_.reset(); }
 
 }  // namespace graft::bolt

@@ -23,6 +23,9 @@ class Socket {
   // Whether the server has not hung up. Does not wait.
   bool is_open();
 
+  // Only `is_open` may be used afterwards.
+  void close();
+
  private:
   class Stream;
   std::unique_ptr<Stream> stream_;

@@ -1,1 +1,2 @@
-graft_plugin(neo4j positions.cpp sink.cpp transaction.cpp LINK graft_neo4j_templates)
+graft_plugin(neo4j graph_writer.cpp plan_sender.cpp positions.cpp schema.cpp sink.cpp transaction.cpp
+  LINK graft_cypher Threads::Threads graft_neo4j_templates)

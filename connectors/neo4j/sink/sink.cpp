@@ -8,31 +8,21 @@
 #include "transaction.hpp"
 
 namespace graft::neo4j {
-namespace {
-
-// The items that a transform made of one record count as one, because the host cannot part them.
-size_t record_count(std::span<const Item> all) {
-  const bool is_one = !all.empty() && all.front().span == all.back().span && all.front().offset == all.back().offset;
-  return is_one ? 1 : all.size();
-}
-
-}  // namespace
 
 Options Sink::options() {
   Options all = bolt::connection_options();
-  const Options own{
-      Option::text("source.id.label", "The label of nodes that are known by their id in a source.")
-          .fallback("SourceEvent"),
-      Option::text("source.id.property", "The property that holds that id.").fallback("sourceId"),
-  };
-  for (const Options& more : {TemplateSet::options(), own, Positions::options()}) {
+  for (const Options& more : {TemplateSet::options(), GraphWriter::options(), Positions::options()}) {
     all.insert(all.end(), more.begin(), more.end());
   }
   return all;
 }
 
 Sink::Sink(const Settings& settings, Host host)
-    : host_(host), config_(bolt::read_config(settings)), positions_(settings, host), templates_(settings, host) {}
+    : host_(host),
+      config_(bolt::read_config(settings)),
+      positions_(settings, host),
+      templates_(settings, host),
+      graph_(settings, host, config_, client_) {}
 
 void Sink::open(Call call, uint32_t /*traits*/) { probe(call); }
 
@@ -67,9 +57,9 @@ std::vector<Sink::Run> Sink::cut_into_runs(const Batch& batch) const {
 // False if an item was rejected: nothing may be written then.
 bool Sink::encode(Call call, const Batch& batch, std::span<Run> runs, bolt::Dialect dialect) {
   parameters_.reset(dialect);
-  bool is_whole = true;
+  bool is_whole = GraphWriter::check(call, batch);
   for (Run& run : runs) {
-    if (run.source == nullptr) throw fatal("this build of the Neo4j sink cannot write graph changes");
+    if (run.source == nullptr) continue;
     run.start = parameters_.size();
     run.rows = templates_.rows().write(call, run.source->cypher, batch, run.first, run.count, parameters_);
     run.size = parameters_.size() - run.start;
@@ -81,16 +71,14 @@ bool Sink::encode(Call call, const Batch& batch, std::span<Run> runs, bolt::Dial
 void Sink::write(Call call, const Batch& batch) {
   templates_.review(call, client_);
   std::vector<Run> runs = cut_into_runs(batch);
+  const bool has_changes = std::ranges::contains(runs, nullptr, &Run::source);
+  if (has_changes) graph_.prepare(call, batch);
   bolt::Connection& connection = client_.connection(call);
   if (!encode(call, batch, runs, connection.dialect())) return;
+  if (has_changes && runs.size() == 1) return graph_.write(call, batch);
 
-  const size_t records = record_count(items(batch));
   try {
-    Transaction transaction(call, connection, host_.connector(), moves_of(spans(batch)));
-    for (Run& run : runs) {
-      if (run.rows.sent != 0) run.place = transaction.run(run.source->cypher.statement(), parameters_of(run), records);
-    }
-    transaction.commit();
+    for (bool is_written = false; !is_written;) is_written = write_runs(call, batch, runs, connection);
   } catch (const bolt::Failure& failure) {
     for (const Run& run : runs) {
       if (run.place == failure.statement()) templates_.blame(call, client_, *run.source, failure);
@@ -100,12 +88,33 @@ void Sink::write(Call call, const Batch& batch) {
   for (const Run& run : runs) templates_.count(run.rows);
 }
 
+// False if the graph changes have to be planned again.
+bool Sink::write_runs(Call call, const Batch& batch, std::span<Run> runs, bolt::Connection& connection) {
+  const size_t records = record_count(items(batch));
+  Transaction transaction(call, connection, host_.connector(), moves_of(spans(batch)));
+  Findings findings;
+  auto unanswered = runs.begin();
+  for (Run& run : runs) {
+    if (run.source == nullptr) {
+      transaction.sync();
+      for (; &*unanswered != &run; ++unanswered) unanswered->place.reset();
+      if (!graph_.write_within(transaction, items(batch).subspan(run.first, run.count), findings)) return false;
+    } else if (run.rows.sent != 0) {
+      run.place = transaction.run(run.source->cypher.statement(), parameters_of(run), records);
+    }
+  }
+  transaction.commit();
+  graph_.report(batch, findings);
+  return true;
+}
+
 std::string Sink::explain(Call call, const Batch& batch) {
   templates_.check_text();
   std::vector<Run> runs = cut_into_runs(batch);
   std::string explanation;
   if (!encode(call, batch, runs, bolt::Dialect::utc)) return explanation;
   for (const Run& run : runs) {
+    if (run.source == nullptr) explanation += graph_.explain(call, items(batch).subspan(run.first, run.count));
     if (run.rows.sent == 0) continue;
     const Value parameters = bolt::Reader(parameters_of(run), call.arena()).value();
     explanation += fmt::format("{}\n{}\n", run.source->cypher.statement(), to_json(parameters));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "connectors/neo4j/templates/template_set.hpp"
+#include "graph_writer.hpp"
 #include "positions.hpp"
 
 namespace graft::neo4j {
@@ -40,6 +41,7 @@ class Sink {
 
   std::vector<Run> cut_into_runs(const Batch& batch) const;
   bool encode(Call call, const Batch& batch, std::span<Run> runs, bolt::Dialect dialect);
+  bool write_runs(Call call, const Batch& batch, std::span<Run> runs, bolt::Connection& connection);
   std::string_view parameters_of(const Run& run) const { return parameters_.bytes().substr(run.start, run.size); }
 
   Host host_;
@@ -47,6 +49,7 @@ class Sink {
   bolt::Client client_{config_};
   Positions positions_;
   TemplateSet templates_;
+  GraphWriter graph_;
   bolt::Writer parameters_;
 };
 

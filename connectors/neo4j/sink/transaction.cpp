@@ -38,6 +38,11 @@ bolt::Writer guard_parameters(std::string_view connector, std::span<const Move> 
 
 }  // namespace
 
+size_t record_count(std::span<const Item> all) {
+  const bool is_one = !all.empty() && all.front().span == all.back().span && all.front().offset == all.back().offset;
+  return is_one ? 1 : all.size();
+}
+
 std::vector<Move> moves_of(std::span<const Span> spans) {
   std::vector<Move> moves;
   for (const Span& span : spans) {
@@ -68,18 +73,25 @@ std::span<const bolt::Result> Transaction::sync() {
   try {
     return connection_.sync(call_);
   } catch (const bolt::Failure& failure) {
+    has_failed_ = true;
     if (!has_guard || failure.statement() != 0 || !failure.code().ends_with(".ArithmeticError")) throw;
     throw fenced("a position stored in Neo4j is not the one that this task expected");
   }
 }
 
-void Transaction::send_commit() {
-  connection_.commit();
-  connection_.send(call_);
+void Transaction::roll_back() {
+  connection_.rollback();
+  sync();
+}
+
+void Transaction::confirm() {
+  if (has_failed_) throw retry("the transaction that holds the stored positions was lost");
+  connection_.run("RETURN 0");
+  sync();
 }
 
 std::span<const bolt::Result> Transaction::commit() {
-  send_commit();
+  connection_.commit();
   return sync();
 }
 

@@ -19,10 +19,18 @@ struct Move {
 // The moves of a batch; none for spans that store no position.
 std::vector<Move> moves_of(std::span<const Span> spans);
 
-// A transaction that is dropped before `commit` is rolled back: its client gives up the connection.
+// The items that a transform made of one record count as one, because the host cannot part them.
+size_t record_count(std::span<const Item> all);
+
+// A transaction that is dropped before `commit` is rolled back: it gives up the connection.
 class Transaction {
  public:
   Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction() { connection_.abandon_unfinished(); }
+
+  const bolt::Connection& connection() const { return connection_; }
 
   // As `Connection::run`. A large statement is sent at once, so that the server works while the next is encoded.
   size_t run(std::string_view cypher, std::string_view parameters, size_t records);
@@ -32,13 +40,16 @@ class Transaction {
   std::span<const bolt::Result> sync();
   std::span<const bolt::Result> commit();
 
-  // Sends the commit without waiting, so that another connection can be served; `sync` then waits for it.
-  void send_commit();
+  void roll_back();
+
+  // Throws unless the server still has the transaction, and so its locks.
+  void confirm();
 
  private:
   Call call_;
   bolt::Connection& connection_;
   bool awaits_guard_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace graft::neo4j

@@ -1,0 +1,50 @@
+// The server's constraints and indexes: read for the planner, added to for source ids, and asked for where keys lack
+// one.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <set>
+
+#include "connectors/bolt/client.hpp"
+#include "connectors/graph/forms.hpp"
+#include "graft/outputs.hpp"
+
+namespace graft::neo4j {
+
+// The texts of a list in a reply.
+graph::Names names_in(const Value& list);
+
+class ServerSchema {
+ public:
+  ServerSchema(const Settings& settings, Host host);
+
+  const graph::Target& target() const { return target_; }
+
+  // Outside a transaction, before the items are planned.
+  void prepare(Call call, bolt::Client& client, std::span<const Item> items);
+
+  // Gives a notice for each key that has no index.
+  void advise(const std::deque<graph::Form>& forms);
+
+  void note_together(const graph::Names& labels);
+
+  // Whether the server refuses a second node that the selector matches.
+  bool is_unique(const graph::Selector& node) const;
+
+ private:
+  using Indexes = std::multimap<std::pair<uint8_t, std::string>, graph::Names>;
+
+  void read(Call call, bolt::Connection& connection);
+  void index_source_ids(Call call, bolt::Client& client, uint8_t entity, std::string_view label);
+  bool is_indexed(uint8_t entity, const graph::NameSet& labels, const graph::NameSet& keys) const;
+
+  Host host_;
+  graph::Target target_;
+  Indexes indexes_;
+  std::optional<std::chrono::steady_clock::time_point> read_at_;
+  std::set<std::pair<uint8_t, std::string>> tried_indexes_;
+  std::map<std::string, std::pair<graph::Names, graph::Names>> advised_;  // the labels and keys of each notice
+};
+
+}  // namespace graft::neo4j
