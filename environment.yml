@@ -22,11 +22,15 @@ dependencies:
   - re2
   - openssl
   - libcurl
+  - libiconv
+  - aws-c-auth
   - python=3.12
   - pip
   - pip:
+      - botocore==1.45.11
       - confluent-kafka==2.16.2
       - cryptography==51.0.1
+      - gremlinpython==3.7.5
       - jsonschema==4.26.0
       - mypy==2.5.0
       - neo4j==6.4.1

@@ -65,7 +65,9 @@ std::string_view first_scan(const Value& plan) {
 
 Options TemplateSet::options() {
   return ValueReader::options_after({
-      Option::text("template", "Cypher that runs once for each record of a topic that has no decoder.").per_topic(),
+      Option::text("template", "Cypher that runs once for each record of a topic that has no decoder.")
+          .per_topic()
+          .required(),
       Option::boolean("bind.event", "Whether templates see the record's value as event.").fallback("true"),
       Option::text("bind.value", "What templates call the record's value; empty for nothing.").fallback("__value"),
       Option::text("bind.key", "What templates call the record's key.").fallback("__key"),

@@ -157,9 +157,14 @@ enum {
   GRAFT_SOURCE_ORDER = 2 /* `orders` says where each record stands in the source's own history */
 };
 
+/* All zero for a record that does not say, such as a tombstone: it goes as soon as its partition's turn comes. */
 typedef struct graft_order {
   int64_t transaction;
   int64_t position;
+  /* Optional. A number that rises with each record that the stream publishes, and is the same when a record is sent
+   * again. The host then merges by it, and drops a record that does not raise its partition's number. */
+  int64_t sequence;
+  uint64_t stream; /* tells publishers apart */
 } graft_order;
 
 typedef struct graft_changes {
@@ -289,7 +294,8 @@ enum {
   GRAFT_TAKES_CHANGES = 2, /* a sink for topics with one */
   GRAFT_SINGLE_TASK = 4,   /* a source that runs once, whatever tasks.max says */
   GRAFT_FOR_HEADERS = 8,   /* a converter that is meant for headers */
-  GRAFT_FOR_SOURCE = 16    /* a preset that stands for a source */
+  GRAFT_FOR_SOURCE = 16,   /* a preset that stands for a source */
+  GRAFT_ATOMIC_POLLS = 32  /* a source whose readers must see all of a poll's records or none: a Kafka transaction */
 };
 
 typedef struct graft_plugin {
