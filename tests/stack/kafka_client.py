@@ -105,7 +105,11 @@ class Kafka:
         try:
             return {where.partition: reply.result().offset for where, reply in replies.items()}
         except KafkaException as error:
-            if error.args[0].code() in (KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.UNKNOWN_TOPIC_OR_PART):
+            if error.args[0].code() in (
+                KafkaError.NOT_LEADER_FOR_PARTITION,
+                KafkaError.UNKNOWN_TOPIC_OR_PART,
+                KafkaError.UNKNOWN_LEADER_EPOCH,
+            ):
                 return {}
             raise
 
