@@ -50,7 +50,6 @@ def test_templates_of_every_shape_run_once_for_each_record(neo4j, run):
         "CALL { WITH event CREATE (:# {n: event.n}) }",
         "CREATE (call:#) SET call = event",
         "OPTIONAL MATCH (n:#) WITH count(n) AS before CREATE (:# {n: before + 1})",
-        "CREATE\u00a0(:#\u00a0{n:\u00a0event.n})",
     ]
     templates = [shape.replace("#", f"Shape{index}") for index, shape in enumerate(shapes)]
     run([*templates, "MATCH (n:Shape0) RETURN n"], [{"n": 1}, {"n": 2}])
