@@ -143,29 +143,30 @@ def test_unmatched_changes_are_counted_and_logged_though_folded(feed):
 
 
 def test_batches_shrink_to_the_transaction_memory_limit(feed, start_neo4j):
-    small = start_neo4j({"db.memory.transaction.max": "1m"})
+    small = start_neo4j({"db.memory.transaction.max": "4m"})
     small.require_unique("User", "id")
-    connector = feed([node("merge", "User", key, text="x" * 200) for key in range(8000)], target=small)
+    connector = feed([node("merge", "User", key, text="x" * 1000) for key in range(8000)], target=small)
     assert small.value("MATCH (n:User) RETURN count(n)") == 8000
     assert connector.dead_letters == []
 
 
-def test_templates_and_changes_of_one_partition_keep_their_order(feed, neo4j, kafka):
+def test_each_topic_has_its_own_strategy(worker, kafka, neo4j):
+    cud, pattern, template = topics = [kafka.create_topic() for _ in range(3)]
+    for topic in topics:
+        kafka.produce(
+            topic, [node("merge", "User", 1, cud=n) if topic == cud else {"id": 1, "n": n} for n in range(50)]
+        )
     config = {
-        "topic.doubling.decoder": "none",
-        "topic.doubling.sink.template": "MATCH (n:User {id: 1}) SET n.v = n.v * 2",
-        "transforms": "route",
-        "transforms.route.type": "org.apache.kafka.connect.transforms.RegexRouter",
-        "transforms.route.regex": ".*",
-        "transforms.route.replacement": "doubling",
-        "transforms.route.predicate": "marked",
-        "predicates": "marked",
-        "predicates.marked.type": "org.apache.kafka.connect.transforms.predicates.HasHeaderKey",
-        "predicates.marked.name": "double",
+        "topics": ",".join(topics),
+        f"topic.{cud}.decoder": "cud",
+        f"topic.{pattern}.decoder": "pattern",
+        f"topic.{pattern}.decoder.pattern": "(:User{!id, pattern: n})",
+        f"topic.{template}.sink.template": "MERGE (u:User {id: event.id}) SET u.count = coalesce(u.count, 0) + 1",
     }
-    double = Record({}, headers={"double": "1"})
-    feed([double, node("merge", "User", 1, v=1), double, node("update", "User", 1, v=5, w=1), double, double], config)
-    assert neo4j.graph() == ["(:User {id: 1, v: 20, w: 1})"]
+    name = worker.create_connector(neo4j.connection() | config)
+    for topic in topics:
+        worker.await_caught_up(kafka, name, topic)
+    assert neo4j.graph() == ["(:User {count: 50, cud: 49, id: 1, pattern: 49})"]
 
 
 def test_a_merge_that_was_expected_to_find_nothing_still_merges(feed, neo4j):

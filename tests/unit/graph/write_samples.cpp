@@ -70,6 +70,16 @@ std::vector<std::string> expect(Sample& sample, Tally& tally) {
   }
 }
 
+constexpr std::string_view merging_template = "MERGE (n:A {k: event.k}) SET n.p = event.p";
+
+// An item that goes through the template, with the change that means the same.
+Item templated(int64_t key, int64_t property, Arena arena) {
+  const auto fields = arena.array({member("k", make_int(key)), member("p", make_int(property))});
+  Change change = node_change(GRAFT_MERGE, by_keys(arena.array({text("A")}), fields.first(1)));
+  set_properties(change, fields.last(1));
+  return {arena.make(make_record("t", null_value, make_map(fields))), arena.make(change), 1};
+}
+
 std::string json(const std::string& content) { return to_json(make_string(content)); }
 
 void run(uint32_t seed, const core::Config& connection) {
@@ -77,6 +87,11 @@ void run(uint32_t seed, const core::Config& connection) {
   Sample sample = random_sample([&](uint32_t below) { return static_cast<uint32_t>(random() % below); }, 24);
   std::erase_if(sample.items, names_targets_id);
   std::erase_if(sample.setup, [](const Change& change) { return names_targets_id({.changes = &change}); });
+  for (uint32_t count = seed % 3 == 0 ? 3 : 0; count > 0; --count) {
+    const auto place = static_cast<ptrdiff_t>(random() % (sample.items.size() + 1));
+    sample.items.insert(sample.items.begin() + place, templated(count % 2, count, sample.memory->arena()));
+  }
+  for (int64_t offset = 0; Item& item : sample.items) item.offset = offset++;
   // The sink would make the first itself, and Neo4j 4.4 has none for relationships.
   sample.target.constraints.push_back({GRAFT_NODE, sample.target.source_label, {sample.target.source_property}});
   std::erase_if(sample.target.constraints, [](const Constraint& each) { return each.entity != GRAFT_NODE; });
@@ -100,11 +115,13 @@ void run(uint32_t seed, const core::Config& connection) {
   Harness sink(load_sink(), connection);
   const Item setup{nullptr, sample.setup.data(), static_cast<uint32_t>(sample.setup.size()), 0, -1};
   write(sink, std::span(&setup, 1), got);
+  const std::string description = describe(sample);
+  for (Item& item : sample.items) item.change_count = item.record == nullptr ? 1 : 0;
   write(sink, sample.items, got);
   got.unmatched = sink.report().counters["unmatched_changes"];
   std::cout << fmt::format(R"({{"sample": {}, "graph": [{}], "expected": [{}, {}], "got": [{}, {}]}})",
-                           json(describe(sample)), fmt::join(graph | std::views::transform(json), ", "),
-                           expected.refused, expected.unmatched, got.refused, got.unmatched)
+                           json(description), fmt::join(graph | std::views::transform(json), ", "), expected.refused,
+                           expected.unmatched, got.refused, got.unmatched)
             << std::endl;
 }
 
@@ -114,7 +131,9 @@ void run(uint32_t seed, const core::Config& connection) {
 int main(int count, char** arguments) {
   if (count != 4) return 2;
   for (std::string seed; std::getline(std::cin, seed);) {
-    graft::graph::test::run(std::stoul(seed),
-                            {{"endpoint", arguments[1]}, {"username", arguments[2]}, {"password", arguments[3]}});
+    graft::graph::test::run(std::stoul(seed), {{"endpoint", arguments[1]},
+                                               {"username", arguments[2]},
+                                               {"password", arguments[3]},
+                                               {"template", std::string(graft::graph::test::merging_template)}});
   }
 }
