@@ -72,7 +72,8 @@ std::unique_ptr<Task> make_sink_task(const TaskContext& context) {
 Worker::TaskFactory task_factory(Millis offset_flush_interval) {
   return [=](const TaskContext& context, std::shared_ptr<OffsetStore> offsets) -> std::unique_ptr<Task> {
     if (std::holds_alternative<SinkPlan>(context.plan.flow)) return make_sink_task(context);
-    return std::make_unique<SourceTask>(context, make_producer(context, "connector-producer", Waiter::kafka),
+    const bool is_atomic = std::get<SourcePlan>(context.plan.flow).source.plugin->has(GRAFT_ATOMIC_POLLS);
+    return std::make_unique<SourceTask>(context, make_producer(context, "connector-producer", Waiter::kafka, is_atomic),
                                         std::move(offsets), offset_flush_interval);
   };
 }

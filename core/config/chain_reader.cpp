@@ -36,12 +36,12 @@ PluginConfig ChainReader::declared(const TypedConfig& config, uint32_t kind, con
   return {};
 }
 
-void ChainReader::judge(const PluginConfig& config, const std::string& prefix, uint32_t role) {
-  if (config.plugin == nullptr || lacks_required_option(config) || std::ranges::contains(judged_, config)) return;
+uint32_t ChainReader::judge(const PluginConfig& config, const std::string& prefix, uint32_t role) {
+  if (config.plugin == nullptr || lacks_required_option(config)) return 0;
   try {
     Monitor quiet({"validation"}, {}, true);
     const Instance trial(config, quiet, role);
-    if (role == GRAFT_ROLE_NONE) judged_.push_back(config);
+    return trial.traits();
   } catch (const Refusal& refusal) {
     const Values values(config.settings);
     for (const auto& [option, message] : refusal.problems) {
@@ -49,6 +49,7 @@ void ChainReader::judge(const PluginConfig& config, const std::string& prefix, u
       if (const OwnedSetting* setting = values.find(option)) key = setting->origin.value_or(key);
       check_.complain_invalid(key, message);
     }
+    return 0;
   }
 }
 

@@ -19,8 +19,8 @@ class ChainReader {
 
   // The plugin that `name` names, with the options behind `prefix`. It has not judged them yet.
   PluginConfig declared(const TypedConfig& config, uint32_t kind, const OwnedSetting* name, const std::string& prefix);
-  // Makes an instance and drops it again.
-  void judge(const PluginConfig& config, const std::string& prefix, uint32_t role = GRAFT_ROLE_NONE);
+  // Makes an instance and drops it again. Gives a decoder's traits.
+  uint32_t judge(const PluginConfig& config, const std::string& prefix, uint32_t role = GRAFT_ROLE_NONE);
   PluginConfig plugin(const TypedConfig& config, uint32_t kind, const OwnedSetting* name, const std::string& prefix);
 
   OptionCheck& check() { return check_; }
@@ -33,7 +33,6 @@ class ChainReader {
   const Registry& registry_;
   TypedConfig worker_converters_;
   OptionCheck& check_;
-  std::vector<PluginConfig> judged_;
 };
 
 }  // namespace graft::core

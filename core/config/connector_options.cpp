@@ -41,6 +41,14 @@ Options connector_options(bool is_source) {
       Option::text("delivery.guarantee", "With exactly_once, a sink that can do so stores its position with the data.")
           .choices("exactly_once,at_least_once")
           .fallback("exactly_once"),
+      Option::text("ordering",
+                   "For change events: `source` merges all partitions in one task; `partition` lets tasks share them.")
+          .choices("source,partition")
+          .fallback("source"),
+      Option::duration("ordering.wait.ms",
+                       "How long an event waits for an earlier one in a partition that is at its end.")
+          .fallback("50")
+          .minimum("0"),
       Option::text("errors.deadletterqueue.topic.name", "The topic that bad records are sent to."),
       Option::integer("errors.deadletterqueue.topic.replication.factor",
                       "For creating it; -1 for the broker's default.")

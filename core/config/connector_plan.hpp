@@ -52,6 +52,9 @@ struct SinkPlan {
   std::vector<PluginConfig> sinks;
   size_t batch_max_records = 0;
   bool stores_positions = true;
+  // Whether partitions whose decoder declares source order are merged by it, in one task.
+  bool merges_partitions = false;
+  Millis merge_wait{};
 };
 
 struct TopicSpec {

@@ -73,7 +73,8 @@ Subscription read_subscription(const Values& common, OptionCheck& check) {
 class SinkReader {
  public:
   SinkReader(const TypedConfig& config, const Values& common, ChainReader& reader)
-      : config_(config), reader_(reader), check_(reader.check()) {
+      : config_(config), reader_(reader), check_(reader.check()), may_merge_(common.text("ordering") == "source") {
+    plan_.merge_wait = Millis(common.integer("ordering.wait.ms"));
     plan_.subscription = read_subscription(common, check_);
     plan_.batch_max_records = common.integer("batch.max.records");
     plan_.stores_positions = common.text("delivery.guarantee") == "exactly_once";
@@ -112,7 +113,8 @@ class SinkReader {
                      Option::text("sink", "Where records or graph changes go.").required()});
     TopicPlan topic{reader_.chain(view, Direction::from_kafka)};
     if (const std::string decoder = values.text("decoder"); !decoder.empty() && decoder != "none") {
-      topic.decoder = reader_.plugin(view, GRAFT_DECODER, values.find("decoder"), "decoder.");
+      topic.decoder = reader_.declared(view, GRAFT_DECODER, values.find("decoder"), "decoder.");
+      if ((reader_.judge(*topic.decoder, "decoder.") & GRAFT_SOURCE_ORDER) != 0) plan_.merges_partitions = may_merge_;
     }
     const PluginConfig sink = with_all_topics(reader_.declared(view, GRAFT_SINK, values.find("sink"), "sink."));
     topic.sink = std::ranges::find(plan_.sinks, sink) - plan_.sinks.begin();
@@ -188,6 +190,7 @@ class SinkReader {
   ChainReader& reader_;
   OptionCheck& check_;
   std::map<std::string, TypedConfig> overrides_;
+  bool may_merge_;
   bool may_reroute_ = false;
   SinkPlan plan_;
 };

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <utility>
+
 #include "core/base/text.hpp"
 #include "core/base/version.hpp"
 #include "core/config/connector_options.hpp"
@@ -160,9 +162,12 @@ void Validator::read_plan(const Config& config, OptionCheck& check, Validation& 
     if (source.source.plugin != nullptr && source.source.plugin->has(GRAFT_SINGLE_TASK)) plan.tasks = 1;
     if (!worker_.creates_topics) source.topic_groups.clear();
   } else {
-    plan.flow = read_sink(native, common, reader);
+    const SinkPlan& sink = plan.flow.emplace<SinkPlan>(read_sink(native, common, reader));
+    if (sink.merges_partitions && std::exchange(plan.tasks, 1) > 1) {
+      plan.notices.emplace_back("One task runs, whatever tasks.max says, to keep the source's order; see `ordering`");
+    }
   }
-  plan.notices = notices_of_unknown_keys(config, preset == nullptr, check);
+  std::ranges::move(notices_of_unknown_keys(config, preset == nullptr, check), std::back_inserter(plan.notices));
 }
 
 Config Validator::client_config(const Config& inherited, const Values& common, const std::string& prefix,

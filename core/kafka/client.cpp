@@ -57,14 +57,18 @@ std::string Client::last_trouble() const {
 }
 
 bool is_permanent(rd_kafka_resp_err_t code) {
-  constexpr std::array codes{RD_KAFKA_RESP_ERR__FATAL,
-                             RD_KAFKA_RESP_ERR__BAD_MSG,
+  constexpr std::array codes{RD_KAFKA_RESP_ERR__BAD_MSG,
                              RD_KAFKA_RESP_ERR__BAD_COMPRESSION,
                              RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED,
                              RD_KAFKA_RESP_ERR__INVALID_ARG,
                              RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED,
                              RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED,
                              RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED,
+                             RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+                             RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT,
+                             RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE,
+                             RD_KAFKA_RESP_ERR_INVALID_RECORD,
+                             RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP,
                              RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL,
                              RD_KAFKA_RESP_ERR_INVALID_GROUP_ID,
                              RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT,

@@ -21,6 +21,7 @@ struct Destroy {
 template <class T, auto destroy>
 using Owned = std::unique_ptr<T, Destroy<destroy>>;
 
+using KafkaError = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
 using KafkaEvent = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
 using KafkaQueue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;

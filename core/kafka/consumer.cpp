@@ -10,8 +10,6 @@
 namespace graft::core {
 namespace {
 
-using KafkaError = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
-
 ClientSettings settings_for(const TaskContext& context, size_t prefetch_bytes) {
   const TaskId& id = context.monitor.id();
   Config typed = context.plan.consumer;
@@ -79,7 +77,9 @@ class KafkaConsumer final : public Consumer {
   std::vector<TopicPartition> assignment() const override { return assignment_; }
   OffsetReset reset_policy() const override { return reset_policy_; }
 
-  void pause() override { rd_kafka_pause_partitions(client_.raw(), partition_list(assignment_, 0).get()); }
+  void pause(std::span<const TopicPartition> partitions) override {
+    rd_kafka_pause_partitions(client_.raw(), partition_list(partitions, 0).get());
+  }
 
   void resume(std::span<const Checkpoint> offsets) override {
     const PartitionList list = offset_list(offsets);
@@ -95,6 +95,12 @@ class KafkaConsumer final : public Consumer {
     int64_t end = -1;
     rd_kafka_get_watermark_offsets(client_.raw(), partition.topic.c_str(), partition.partition, &first, &end);
     return end >= 0 ? std::optional(end) : std::nullopt;
+  }
+
+  std::optional<int64_t> position(const TopicPartition& partition) const override {
+    const PartitionList list = partition_list({&partition, 1}, RD_KAFKA_OFFSET_INVALID);
+    rd_kafka_position(client_.raw(), list.get());
+    return list->elems->offset >= 0 ? std::optional(list->elems->offset) : std::nullopt;
   }
 
   void commit_later(std::vector<Checkpoint> offsets) override {
@@ -199,7 +205,7 @@ class KafkaConsumer final : public Consumer {
     }
     // The real start is not known yet, and the end needs no committed offset.
     rd_kafka_assign(client_.raw(), partition_list(assignment_, RD_KAFKA_OFFSET_END).get());
-    pause();
+    pause(assignment_);
     return Polled::assigned;
   }
 
@@ -212,7 +218,8 @@ class KafkaConsumer final : public Consumer {
       return {Polled::end_of_partition, {ended_topic_, place->partition, place->offset}};
     }
     const std::string_view message = rd_kafka_event_error_string(event_.get());
-    if (is_permanent(code)) client_.check(code, "consume", message);
+    if (is_permanent(code) || rd_kafka_event_error_is_fatal(event_.get()) != 0)
+      throw fatal(fmt::format("Cannot consume: {}", message));
     client_.monitor().log(Level::debug, message);
     const bool is_displaced = code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET || code == RD_KAFKA_RESP_ERR__LOG_TRUNCATION;
     return {is_displaced ? Polled::displaced : Polled::nothing};

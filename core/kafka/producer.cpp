@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -15,8 +16,9 @@ class KafkaProducer final : public Producer {
       : context_(context),
         waiter_(waiter),
         batch_bytes_(parse_integer(settings.native.at("batch.size")).value_or(0)),
-        client_(RD_KAFKA_PRODUCER, settings, RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR, context.monitor),
-        queue_(rd_kafka_queue_get_main(client_.raw())) {}
+        settings_(settings) {
+    connect();
+  }
 
   void create_if_missing(const std::string& topic, const TopicSpec& spec, std::stop_token stop) override {
     create_topic(Client(RD_KAFKA_PRODUCER, admin_settings(context_.plan.admin), 0, context_.monitor), topic, spec,
@@ -31,7 +33,7 @@ class KafkaProducer final : public Producer {
     }
     topic_ = message.topic;
     const rd_kafka_resp_err_t code = rd_kafka_producev(
-        client_.raw(), RD_KAFKA_V_TOPIC(topic_.c_str()), RD_KAFKA_V_PARTITION(message.partition),
+        client_->raw(), RD_KAFKA_V_TOPIC(topic_.c_str()), RD_KAFKA_V_PARTITION(message.partition),
         RD_KAFKA_V_KEY(message.key.data, message.key.size),
         RD_KAFKA_V_VALUE(const_cast<char*>(message.value.data), message.value.size),
         RD_KAFKA_V_TIMESTAMP(std::max<int64_t>(message.timestamp, 0)), RD_KAFKA_V_HEADERS(headers.get()),
@@ -64,16 +66,78 @@ class KafkaProducer final : public Producer {
     const bool is_stalled = in_flight_ > 0 && system_clock().now() - heard_at_ > Millis(2000);
     if (is_stalled || was_stalled_) {
       context_.monitor.set_waiting(waiter_,
-                                   is_stalled ? "Kafka does not acknowledge records" + client_.last_trouble() : "");
+                                   is_stalled ? "Kafka does not acknowledge records" + client_->last_trouble() : "");
     }
     was_stalled_ = is_stalled;
     return all;
   }
 
+  void send_atomically(std::span<const Message> messages, std::stop_token stop) override {
+    try {
+      if (!has_transactions_) {
+        persist("start transactions; the brokers need a working transaction.state.log", stop,
+                rd_kafka_init_transactions);
+        has_transactions_ = true;
+      }
+      const KafkaError error(rd_kafka_begin_transaction(client_->raw()));
+      if (error) throw retry(rd_kafka_error_string(error.get()));
+      for (const Message& message : messages) {
+        while (!send(message, 0)) require_receipts(stop);
+      }
+      while (in_flight_ > 0 || !early_.empty()) require_receipts(stop);
+      persist("commit a transaction", stop, rd_kafka_commit_transaction);
+    } catch (const Error& error) {
+      // A new producer of the same id aborts or completes whatever this one left open, whichever way it failed.
+      if (error.status() == GRAFT_RETRY) connect();
+      // An open transaction holds its partitions' readers up.
+      if (has_transactions_) abort_transaction();
+      throw;
+    }
+  }
+
  private:
+  void connect() {
+    queue_.reset();
+    client_.emplace(RD_KAFKA_PRODUCER, settings_, RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR, context_.monitor);
+    queue_.reset(rd_kafka_queue_get_main(client_->raw()));
+    early_.clear();
+    in_flight_ = 0;
+    has_transactions_ = false;
+  }
+
+  void persist(std::string_view action, const std::stop_token& stop, rd_kafka_error_t* (*request)(rd_kafka_t*, int)) {
+    while (const KafkaError error{request(client_->raw(), 2000)}) {
+      const std::string cause = fmt::format("Kafka cannot {}: {}", action, rd_kafka_error_string(error.get()));
+      if (is_permanent(rd_kafka_error_code(error.get()))) throw fatal(cause);
+      if (rd_kafka_error_is_retriable(error.get()) == 0) throw retry(cause);
+      if (stop.stop_requested()) throw cancelled();
+      context_.monitor.set_waiting(waiter_, fmt::format("Kafka cannot {}{}", action, client_->last_trouble()));
+    }
+    context_.monitor.set_waiting(waiter_, "");
+  }
+
+  void require_receipts(const std::stop_token& stop) {
+    const std::vector<Receipt> all = receipts(Millis(100));
+    if (all.empty() && stop.stop_requested()) throw cancelled();
+    // One refusal takes the rest of the transaction with it, and theirs only say so.
+    const auto worst = std::ranges::max_element(all, {}, &Receipt::status);
+    if (worst != all.end() && worst->status != GRAFT_OK) {
+      throw Error(worst->status == GRAFT_RETRY ? GRAFT_RETRY : GRAFT_FATAL, worst->error);
+    }
+  }
+
+  void abort_transaction() {
+    rd_kafka_purge(client_->raw(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+    receipts(Millis(100));
+    const KafkaError ignored(rd_kafka_abort_transaction(client_->raw(), 1000));
+  }
+
   static Receipt refusal(uint64_t ticket, const std::string& topic, rd_kafka_resp_err_t code, bool is_own_fault) {
-    return {ticket, is_own_fault ? GRAFT_BAD_RECORD : GRAFT_FATAL, topic,
-            fmt::format("Kafka refused a record for topic {}: {}", topic, rd_kafka_err2str(code))};
+    return {ticket,
+            is_own_fault         ? GRAFT_BAD_RECORD
+            : is_permanent(code) ? GRAFT_FATAL
+                                 : GRAFT_RETRY,
+            topic, fmt::format("Kafka refused a record for topic {}: {}", topic, rd_kafka_err2str(code))};
   }
 
   Receipt receipt_of(const rd_kafka_message_t& message) const {
@@ -88,7 +152,9 @@ class KafkaProducer final : public Producer {
   TaskContext context_;
   Waiter waiter_;
   size_t batch_bytes_;
-  Client client_;
+  ClientSettings settings_;
+  std::optional<Client> client_;
+  bool has_transactions_ = false;
   KafkaQueue queue_;
   std::string topic_;
   std::vector<Receipt> early_;
@@ -99,10 +165,19 @@ class KafkaProducer final : public Producer {
 
 }  // namespace
 
-std::unique_ptr<Producer> make_producer(const TaskContext& context, std::string_view role, Waiter waiter) {
+std::unique_ptr<Producer> make_producer(const TaskContext& context, std::string_view role, Waiter waiter,
+                                        bool is_transactional) {
   const TaskId& id = context.monitor.id();
   Config typed = context.plan.producer;
   typed.emplace("client.id", fmt::format("{}-{}-{}", role, id.connector, id.task));
+  if (is_transactional) {
+    typed.emplace("transactional.id", fmt::format("graft-{}-{}", id.connector, id.task));
+    // A poll is sent in one go, and the next transaction often has to wait for the markers of the last.
+    typed.emplace("linger.ms", "1");
+    typed.emplace("retry.backoff.ms", "10");
+  } else {
+    typed.erase("transactional.id");
+  }
   return std::make_unique<KafkaProducer>(context, producer_settings(typed, context.plan.memory_budget / 4), waiter);
 }
 

@@ -10,21 +10,36 @@ constexpr size_t chunk_bytes = size_t{128} * 1024;
 
 }  // namespace
 
-BatchBuilder::BatchBuilder(const TaskContext& context) : keeps_bytes_(!context.plan.errors.dead_letter_topic.empty()) {
+BatchBuilder::BatchBuilder(const TaskContext& context)
+    : clock_(context.clock), merger_(context), keeps_bytes_(!context.plan.errors.dead_letter_topic.empty()) {
   for (const auto& [topic, plan] : std::get<SinkPlan>(context.plan.flow).topics) {
     Route& added = routes_.emplace(topic, Route{Chain(plan.chain, context.monitor), {}, 0, plan.sink}).first->second;
     if (!plan.decoder) {
       keeps_only_changes_ = false;
       continue;
     }
-    const Instance& decoder = added.decoder.emplace(*plan.decoder, context.monitor);
-    if (const auto traits = decoder.table<graft_decoder>().traits) added.traits = traits(decoder.self());
+    added.traits = added.decoder.emplace(*plan.decoder, context.monitor).traits();
   }
 }
 
 BatchBuilder::Route& BatchBuilder::route(std::string_view topic) {
   const auto found = routes_.find(topic);
   return found != routes_.end() ? found->second : routes_.at("");
+}
+
+SinkBatch& BatchBuilder::destination(uint32_t partition) {
+  SinkBatch* parcel = merger_.parcel(partition);
+  return parcel != nullptr ? *parcel : *batch_;
+}
+
+Partition BatchBuilder::partition_for(const TopicPartition& id) {
+  const Route& consumed = route(id.topic);
+  // A transform may send its records to any topic's decoder.
+  const auto is_ordered = [&](const auto& entry) {
+    return (entry.second.traits & GRAFT_SOURCE_ORDER) != 0 &&
+           (&entry.second == &consumed || consumed.chain.has_transforms());
+  };
+  return {id, consumed.sink, std::ranges::any_of(routes_, is_ordered)};
 }
 
 uint32_t BatchBuilder::traits() const {
@@ -34,14 +49,15 @@ uint32_t BatchBuilder::traits() const {
 }
 
 void BatchBuilder::add(const Message& message, std::string_view topic, uint32_t partition) {
-  pending_.push_back(clone(keeps_bytes_ ? batch_->storage.arena() : workspace().arena(), message));
+  pending_.push_back(clone((keeps_bytes_ ? destination(partition).storage : workspace(partition)).arena(), message));
   pending_.back().topic = topic;
   pending_partitions_.push_back(partition);
   pending_bytes_ += message.key.size + message.value.size;
 }
 
 void BatchBuilder::add_gap(uint32_t partition, int64_t offset) {
-  batch_->entries.push_back({.message = {.offset = offset}, .partition = partition});
+  destination(partition).entries.push_back({.message = {.offset = offset}, .partition = partition});
+  if (merger_.parcel(partition) != nullptr) merger_.rank_next(partition, {}, {});
 }
 
 bool BatchBuilder::is_chunk_full() const { return pending_.size() >= chunk_records || pending_bytes_ >= chunk_bytes; }
@@ -49,17 +65,18 @@ bool BatchBuilder::is_chunk_full() const { return pending_.size() >= chunk_recor
 void BatchBuilder::decode(bool is_patient, const std::stop_token& stop) {
   while (!pending_.empty()) {
     const std::string_view topic = pending_.front().topic;
-    const auto end = std::ranges::find_if(pending_, [&](const Message& message) { return message.topic != topic; });
-    const auto count = end - pending_.begin();
-    const ArenaStorage::Mark mark = workspace().mark();
+    const uint32_t partition = pending_partitions_.front();
+    const auto count = std::ranges::find_if(pending_partitions_, [&](uint32_t each) { return each != partition; }) -
+                       pending_partitions_.begin();
+    const ArenaStorage::Mark mark = workspace(partition).mark();
     try {
       decode_run(route(topic), count, is_patient, stop);
     } catch (const Error&) {
       // Or an outage of hours would pile up its attempts.
-      workspace().rewind(mark);
+      workspace(partition).rewind(mark);
       throw;
     }
-    pending_.erase(pending_.begin(), end);
+    pending_.erase(pending_.begin(), pending_.begin() + count);
     pending_partitions_.erase(pending_partitions_.begin(), pending_partitions_.begin() + count);
   }
   pending_bytes_ = 0;
@@ -67,11 +84,12 @@ void BatchBuilder::decode(bool is_patient, const std::stop_token& stop) {
 }
 
 void BatchBuilder::decode_run(Route& consumed, size_t count, bool is_patient, const std::stop_token& stop) {
-  Pass pass(workspace().arena(), count, is_patient, stop);
+  Pass pass(workspace(pending_partitions_.front()).arena(), count, is_patient, stop);
   consumed.chain.read(pass, std::span(pending_).first(count), flow_);
   const std::vector<Record>& records = flow_.records;
   items_.assign(records.size(), {});
   traits_.resize(records.size());
+  orders_.assign(records.size(), {});
   for (size_t first = 0, end = 0; first < records.size(); first = end) {
     const std::string_view topic = view(records[first].topic);
     while (end < records.size() && view(records[end].topic) == topic) ++end;
@@ -93,6 +111,7 @@ void BatchBuilder::decode_records(Pass& pass, const Route& routed, size_t start,
     graft_changes outputs{};
     call.check(
         decoder.table<graft_decoder>().decode(decoder.self(), call.raw(), flow_.slice(start + first, count), &outputs));
+    if (outputs.orders != nullptr) std::copy_n(outputs.orders, count, &orders_[start + first]);
     size_t previous = 0;
     for (const Change& change : std::span(outputs.items, outputs.count)) {
       require_input(decoder, change.record, previous, count);
@@ -104,17 +123,24 @@ void BatchBuilder::decode_records(Pass& pass, const Route& routed, size_t start,
 }
 
 void BatchBuilder::commit_run(const Pass& pass, size_t count) {
-  ChangeCloner cloner(batch_->storage.arena());
+  const uint32_t partition = pending_partitions_.front();
+  SinkBatch& batch = destination(partition);
+  const Millis now = clock_.now();
+  ChangeCloner cloner(batch.storage.arena());
   size_t record = 0;
   for (uint32_t origin = 0; origin < count; ++origin) {
-    Entry& entry = batch_->entries.emplace_back(pending_[origin], pending_partitions_[origin], batch_->items.size());
+    Entry& entry = batch.entries.emplace_back(pending_[origin], partition, batch.items.size());
     if (const Failure* failure = pass.failure_of(origin)) entry.bad = std::make_unique<BadRecord>(*failure);
+    if (&batch != batch_.get()) {
+      const bool has_order = !entry.bad && record < items_.size() && flow_.origins[record] == origin;
+      merger_.rank_next(partition, has_order ? orders_[record] : graft_order{}, now);
+    }
     for (; record < items_.size() && flow_.origins[record] == origin; ++record) {
       Item item = items_[record];
       if (entry.bad || (item.record == nullptr && item.change_count == 0)) continue;
       if (keeps_only_changes_) item.changes = cloner.clone(changes(item)).data();
       item.offset = entry.message.offset;
-      batch_->items.push_back(item);
+      batch.items.push_back(item);
       ++entry.item_count;
       entry.converges = entry.converges && (traits_[record] & GRAFT_CONVERGES) != 0;
     }
@@ -126,7 +152,8 @@ void BatchBuilder::swap(std::unique_ptr<SinkBatch>& written) {
   batch_->clear();
 }
 
-void BatchBuilder::clear() {
+void BatchBuilder::reset(std::span<const Partition> partitions) {
+  merger_.reset(partitions);
   batch_->clear();
   scratch_.reset();
   pending_.clear();

@@ -3,7 +3,7 @@
 
 #include "core/pipeline/backoff.hpp"
 #include "core/pipeline/chain.hpp"
-#include "core/pipeline/sink_batch.hpp"
+#include "core/pipeline/merger.hpp"
 
 namespace graft::core {
 
@@ -11,7 +11,7 @@ class BatchBuilder {
  public:
   explicit BatchBuilder(const TaskContext& context);
 
-  size_t sink_of(std::string_view topic) { return route(topic).sink; }
+  Partition partition_for(const TopicPartition& id);
   // What the decoders of all topics have in common.
   uint32_t traits() const;
 
@@ -26,9 +26,16 @@ class BatchBuilder {
   void decode(bool is_patient, const std::stop_token& stop);
 
   const SinkBatch& batch() const { return *batch_; }
+  // Records of ordered partitions reach the batch through it.
+  const Merger& merger() const { return merger_; }
+  // No message may be pending.
+  void merge(const std::function<bool()>& has_room, const std::function<bool(uint32_t)>& is_read_to_end) {
+    merger_.release(*batch_, has_room, is_read_to_end);
+  }
   // Exchanges the batch for one that has been written. No message may be pending.
   void swap(std::unique_ptr<SinkBatch>& written);
-  void clear();
+  // Drops all that it holds, and starts again with these partitions.
+  void reset(std::span<const Partition> partitions);
 
  private:
   struct Route {
@@ -39,11 +46,16 @@ class BatchBuilder {
   };
 
   Route& route(std::string_view topic);
-  ArenaStorage& workspace() { return keeps_only_changes_ ? scratch_ : batch_->storage; }
+  SinkBatch& destination(uint32_t partition);
+  ArenaStorage& workspace(uint32_t partition) {
+    return keeps_only_changes_ ? scratch_ : destination(partition).storage;
+  }
   void decode_run(Route& consumed, size_t count, bool is_patient, const std::stop_token& stop);
   void decode_records(Pass& pass, const Route& routed, size_t first, size_t count);
   void commit_run(const Pass& pass, size_t count);
 
+  Clock& clock_;
+  Merger merger_;
   std::map<std::string, Route, std::less<>> routes_;
   // Changes are a fraction of the size of the values that they come from, so a batch holds copies of just them.
   bool keeps_only_changes_ = true;
@@ -58,6 +70,7 @@ class BatchBuilder {
   Flow flow_;
   std::vector<Item> items_;
   std::vector<uint32_t> traits_;
+  std::vector<graft_order> orders_;
 };
 
 }  // namespace graft::core

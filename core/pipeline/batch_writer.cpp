@@ -155,7 +155,11 @@ void BatchWriter::blame(const Job& job, Entry& entry, const std::string& message
 
 void BatchWriter::advance(const Job& job, std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
-    if (job.is_due(entry)) job.partitions[entry.partition].done = entry.message.offset + 1;
+    Partition& partition = job.partitions[entry.partition];
+    if (partition.sink != job.sink || entry.message.offset < partition.marked) continue;
+    partition.marked = entry.message.offset + 1;
+    partition.done = std::max(partition.done, partition.marked);
+    if (entry.mark.sequence > 0) partition.mark = entry.mark;
   }
 }
 

@@ -11,6 +11,8 @@ class Chain {
  public:
   Chain(const ChainPlan& plan, Monitor& monitor);
 
+  bool has_transforms() const { return !transforms_.empty(); }
+
   // From Kafka: converters, then transforms. The records' origins are the indexes of the messages.
   void read(Pass& pass, std::span<const Message> messages, Flow& flow);
 

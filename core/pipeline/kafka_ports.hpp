@@ -18,6 +18,10 @@ struct TopicPartition {
   auto operator<=>(const TopicPartition&) const = default;
 };
 
+inline std::string describe(const TopicPartition& id) {
+  return "Topic " + id.topic + ", partition " + std::to_string(id.partition);
+}
+
 // Borrowed: a consumed one is valid until the next poll.
 struct Message {
   std::string_view topic;
@@ -68,11 +72,13 @@ class Consumer {
   virtual Polled poll(Millis timeout) = 0;
   virtual std::vector<TopicPartition> assignment() const = 0;
   virtual OffsetReset reset_policy() const = 0;
-  virtual void pause() = 0;
-  // Of every assigned partition, from these offsets.
+  virtual void pause(std::span<const TopicPartition> partitions) = 0;
+  // From these offsets.
   virtual void resume(std::span<const Checkpoint> offsets) = 0;
   // As of the last fetch.
   virtual std::optional<int64_t> known_end(const TopicPartition& partition) const = 0;
+  // Where polling has got to. Unlike the last record's offset, it passes transaction markers.
+  virtual std::optional<int64_t> position(const TopicPartition& partition) const = 0;
   // Does not wait, and tries again after a failure.
   virtual void commit_later(std::vector<Checkpoint> offsets) = 0;
   // Leaves the group.
@@ -87,7 +93,7 @@ class Consumer {
 
 struct Receipt {
   uint64_t ticket = 0;
-  graft_status status = GRAFT_OK;  // GRAFT_BAD_RECORD if Kafka refused this record, GRAFT_FATAL if it would any
+  graft_status status = GRAFT_OK;  // GRAFT_BAD_RECORD if Kafka refused this record, else what the failure means
   std::string topic;               // only with an error
   std::string error;
 };
@@ -101,6 +107,9 @@ class Producer {
   virtual bool send(const Message& message, uint64_t ticket) = 0;
   // Waits for the first only.
   virtual std::vector<Receipt> receipts(Millis timeout) = 0;
+  // Instead of `send`, for a producer that was made for it: one transaction, committed on return. After GRAFT_RETRY
+  // readers see all of the messages or none.
+  virtual void send_atomically(std::span<const Message> messages, std::stop_token stop) = 0;
 };
 
 }  // namespace graft::core

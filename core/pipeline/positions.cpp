@@ -10,19 +10,18 @@ namespace {
 struct Metadata {
   int64_t epoch;
   int64_t stored;
+  SequenceMark mark;
+  int64_t marked;
   std::string topic_id;
 };
 
 constexpr std::string_view metadata_tag = "graft-1";
 
 std::optional<Metadata> parse_metadata(std::string_view text) {
-  std::vector<std::string> fields = split_list(text);
-  if (fields.size() < 3 || fields[0] != metadata_tag) return std::nullopt;
-  fields.resize(4);
-  const auto epoch = parse_integer(fields[1]);
-  const auto stored = parse_integer(fields[2]);
-  if (!epoch || !stored) return std::nullopt;
-  return Metadata{*epoch, *stored, fields[3]};
+  const std::vector<std::string> fields = split_list(text);
+  if (fields.size() != 7 || fields[0] != metadata_tag) return std::nullopt;
+  const auto number = [&](size_t index) { return parse_integer(fields[index]).value_or(0); };
+  return Metadata{number(1), number(2), {static_cast<uint64_t>(number(3)), number(4)}, number(5), fields[6]};
 }
 
 struct Preference {
@@ -122,19 +121,23 @@ class Claim {
     try {
       chosen = choose_start(kafka, stored, policy, context_.clock.since_1970());
     } catch (const Error& error) {
-      throw fatal(fmt::format("Topic {}, partition {}: {}", partition.id.topic, partition.id.partition, error.what()));
+      throw fatal(fmt::format("{}: {}", describe(partition.id), error.what()));
     }
     const std::optional<Metadata> ours = parse_metadata(kafka.metadata);
     partition.epoch = stores_positions(partition.sink) ? std::max(stored.epoch, ours ? ours->epoch : 0) + 1 : 0;
     partition.topic_id = kafka.topic_id;
     partition.stored = partition.done = chosen.offset;
+    const bool keeps_mark = partition.is_ordered && ours && ours->topic_id == kafka.topic_id &&
+                            ours->marked >= kafka.first && ours->marked <= chosen.offset;
+    partition.mark = keeps_mark ? ours->mark : SequenceMark();
+    partition.marked = keeps_mark ? ours->marked : chosen.offset;
     return chosen;
   }
 
   void announce(const TopicPartition& id, const Start& start) const {
     if (start.remark.empty()) return;
     if (start.lost_records > 0) context_.monitor.count("records_lost_to_retention", start.lost_records);
-    const std::string place = fmt::format("Topic {}, partition {}", id.topic, id.partition);
+    const std::string place = describe(id);
     context_.monitor.notice(place, fmt::format("{} starts at offset {}: {}", place, start.offset, start.remark));
   }
 
@@ -148,9 +151,11 @@ class Claim {
 }  // namespace
 
 Checkpoint checkpoint_of(const Partition& partition) {
-  if (partition.epoch == 0) return {partition.id, partition.done, ""};
+  if (partition.epoch == 0 && !partition.is_ordered) return {partition.id, partition.done, ""};
   return {partition.id, partition.done,
-          fmt::format("{},{},{},{}", metadata_tag, partition.epoch, partition.stored, partition.topic_id)};
+          fmt::format("{},{},{},{},{},{},{}", metadata_tag, partition.epoch, partition.stored,
+                      static_cast<int64_t>(partition.mark.stream), partition.mark.sequence, partition.marked,
+                      partition.topic_id)};
 }
 
 Start choose_start(const PartitionFacts& kafka, const Position& stored, OffsetReset policy, Millis since_1970) {

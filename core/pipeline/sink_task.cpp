@@ -11,6 +11,7 @@ namespace {
 
 constexpr Millis idle_wait(500);
 constexpr Millis busy_wait(50);
+constexpr Millis merge_wait(5);
 constexpr Millis commit_interval(100);
 // Pausing throws the prefetched records away, so an ordinary slow write is sat out without polling.
 constexpr Millis longest_without_poll(2000);
@@ -32,6 +33,7 @@ void SinkTask::step(std::stop_token stop) {
   tend_output();
   commit_when_due();
   report_lag(stop);
+  merge();
   regulate_flow();
   if (is_flowing_ && is_blocked()) {
     background_->wait(busy_wait);
@@ -39,6 +41,7 @@ void SinkTask::step(std::stop_token stop) {
     read(stop);
   }
   decode(stop);
+  merge();
   tend_output();
 }
 
@@ -106,62 +109,87 @@ void SinkTask::finish_job() {
   try {
     if (failure) std::rethrow_exception(failure);
   } catch (const Error& error) {
-    if (error.status() == GRAFT_CANCELLED) return;
-    if (error.status() != GRAFT_FENCED) throw;
-    context_.monitor.log(Level::info, fmt::format("Loading the stored position again: {}", error.what()));
+    if (error.status() == GRAFT_FENCED) {
+      context_.monitor.log(Level::info, fmt::format("Loading the stored position again: {}", error.what()));
+    } else if (error.status() != GRAFT_CANCELLED) {
+      throw;
+    }
     abandon_work();
     return;
   }
   is_open_ = true;
   if (job == Job::claim) {
-    for (Partition& partition : partitions_) partition.fetched = partition.done;
+    for (Partition& partition : partitions_) partition.fetched = partition.marked;
+    builder_.reset(partitions_);
     is_claimed_ = true;
   }
 }
 
 // Whatever is not written yet will be read again, after a new claim.
 void SinkTask::abandon_work() {
-  if (std::exchange(is_flowing_, false)) consumer_->pause();
-  builder_.clear();
+  is_flowing_ = false;
+  steer_partitions();
   chain_backoff_.reset();
   if (job_ != Job::none) {
     background_->interrupt();
     finish_job();
   }
+  builder_.reset({});
   is_claimed_ = false;
 }
 
-bool SinkTask::is_blocked() const {
+bool SinkTask::has_room() const {
   const SinkBatch& batch = builder_.batch();
-  return builder_.pending() > 0 || batch.entries.size() >= writer_.batch_limit() ||
-         batch.bytes() >= batch_budget(context_.plan.memory_budget);
+  return batch.entries.size() < writer_.batch_limit() && batch.bytes() < batch_budget(context_.plan.memory_budget);
 }
+
+bool SinkTask::is_blocked() const { return builder_.pending() > 0 || !has_room(); }
 
 // Polling keeps the task in its group, so a task that cannot take records polls with its partitions paused.
 void SinkTask::regulate_flow() {
   const Millis now = context_.clock.now();
-  if (is_blocked()) {
-    if (!blocked_since_) blocked_since_ = now;
-    if (now - *blocked_since_ > longest_without_poll && std::exchange(is_flowing_, false)) consumer_->pause();
-    return;
+  if (!is_blocked()) {
+    blocked_since_.reset();
+    is_flowing_ = is_claimed_;
+  } else if (!blocked_since_) {
+    blocked_since_ = now;
+  } else if (now - *blocked_since_ > longest_without_poll) {
+    is_flowing_ = false;
   }
-  blocked_since_.reset();
-  if (is_flowing_ || !is_claimed_) return;
-  std::vector<Checkpoint> offsets;
-  for (const Partition& partition : partitions_) offsets.push_back({partition.id, partition.fetched});
+  steer_partitions();
+}
+
+void SinkTask::steer_partitions() {
+  std::vector<TopicPartition> to_pause;
+  std::vector<Checkpoint> to_resume;
+  std::vector<Partition*> resuming;
+  for (uint32_t index = 0; index < partitions_.size(); ++index) {
+    Partition& partition = partitions_[index];
+    const bool is_wanted = is_flowing_ && !builder_.merger().is_ahead(index, partition.is_fetching);
+    if (is_wanted && !partition.is_fetching) {
+      to_resume.push_back({partition.id, partition.fetched});
+      resuming.push_back(&partition);
+    } else if (!is_wanted && partition.is_fetching) {
+      to_pause.push_back(partition.id);
+      partition.is_fetching = partition.has_reached_end = false;
+    }
+  }
+  if (!to_pause.empty()) consumer_->pause(to_pause);
+  is_steering_due_ = false;
   try {
-    consumer_->resume(offsets);
-    is_flowing_ = true;
+    if (!to_resume.empty()) consumer_->resume(to_resume);
+    for (Partition* partition : resuming) partition->is_fetching = true;
   } catch (const Error& error) {
     if (error.status() != GRAFT_RETRY) throw;
     context_.monitor.log(Level::debug, error.what());
+    is_steering_due_ = true;
   }
 }
 
 // Batches grow from backlog alone: only the first record is waited for.
 void SinkTask::read(const std::stop_token& stop) {
-  const bool has_errand = !is_progress_committed_ || (is_claimed_ && !is_flowing_);
-  Millis timeout = has_errand ? busy_wait : idle_wait;
+  const bool has_errand = !is_progress_committed_ || is_steering_due_;
+  Millis timeout = builder_.merger().holds_records() && is_flowing_ ? merge_wait : has_errand ? busy_wait : idle_wait;
   while (handle(consumer_->poll(timeout), stop) && !builder_.is_chunk_full() &&
          builder_.batch().entries.size() + builder_.pending() < writer_.batch_limit()) {
     timeout = Millis(0);
@@ -179,7 +207,9 @@ bool SinkTask::handle(const Polled& polled, const std::stop_token& stop) {
       }
       return true;
     case Polled::end_of_partition:
-      if (const auto index = find_partition(message); index && message.offset > partitions_[*index].fetched) {
+      if (const auto index = find_partition(message)) {
+        partitions_[*index].has_reached_end = true;
+        if (message.offset <= partitions_[*index].fetched) return true;
         decode(stop);
         if (builder_.pending() > 0) return false;
         builder_.add_gap(*index, message.offset - 1);
@@ -206,14 +236,14 @@ void SinkTask::assign() {
   abandon_work();
   progress_.clear();
   partitions_.clear();
-  for (const TopicPartition& id : consumer_->assignment()) partitions_.push_back({id, builder_.sink_of(id.topic)});
+  for (const TopicPartition& id : consumer_->assignment()) partitions_.push_back(builder_.partition_for(id));
   std::ranges::sort(partitions_, {}, &Partition::id);
   last_partition_ = 0;
   context_.monitor.log(Level::info, fmt::format("Assigned {} partitions", partitions_.size()));
 }
 
 std::optional<uint32_t> SinkTask::find_partition(const Message& message) {
-  if (!is_flowing_) return std::nullopt;
+  if (partitions_.empty()) return std::nullopt;
   const auto key_of = [](const Partition& each) {
     return std::pair<std::string_view, int32_t>(each.id.topic, each.id.partition);
   };
@@ -223,7 +253,7 @@ std::optional<uint32_t> SinkTask::find_partition(const Message& message) {
     if (found == partitions_.end() || key_of(*found) != key) return std::nullopt;
     last_partition_ = found - partitions_.begin();
   }
-  return last_partition_;
+  return partitions_[last_partition_].is_fetching ? std::optional(last_partition_) : std::nullopt;
 }
 
 void SinkTask::decode(const std::stop_token& stop) {
@@ -237,6 +267,17 @@ void SinkTask::decode(const std::stop_token& stop) {
     chain_due_ = context_.clock.now() + chain_backoff_.failed(error);
   }
   context_.monitor.count("records_read", static_cast<int64_t>(count - builder_.pending()));
+}
+
+void SinkTask::merge() {
+  if (builder_.pending() > 0) return;
+  builder_.merge([this] { return has_room(); },
+                 [this](uint32_t index) {
+                   const Partition& partition = partitions_[index];
+                   if (!partition.is_fetching || !partition.has_reached_end) return false;
+                   return std::max(partition.fetched, consumer_->position(partition.id).value_or(0)) >=
+                          consumer_->known_end(partition.id).value_or(0);
+                 });
 }
 
 void SinkTask::commit_when_due() {

@@ -9,10 +9,6 @@
 
 namespace graft::core {
 
-// How a sink task's memory budget is spent. The rest is for the sink's requests and for buffers in passing.
-constexpr size_t batch_budget(size_t task_budget) { return task_budget / 4; }
-constexpr size_t prefetch_budget(size_t task_budget) { return task_budget / 8; }
-
 class SinkTask final : public Task {
  public:
   SinkTask(const TaskContext& context, std::unique_ptr<Consumer> consumer, std::unique_ptr<Producer> dead_letters,
@@ -32,13 +28,16 @@ class SinkTask final : public Task {
   void finish_job();
   void abandon_work();
 
+  bool has_room() const;
   bool is_blocked() const;
   void regulate_flow();
+  void steer_partitions();
   void read(const std::stop_token& stop);
   bool handle(const Polled& polled, const std::stop_token& stop);
   void assign();
   std::optional<uint32_t> find_partition(const Message& message);
   void decode(const std::stop_token& stop);
+  void merge();
 
   void commit_when_due();
   void commit_now();
@@ -55,6 +54,7 @@ class SinkTask final : public Task {
   bool is_open_ = false;
   bool is_claimed_ = false;
   bool is_flowing_ = false;
+  bool is_steering_due_ = false;
   bool is_paused_ = false;
   std::optional<Millis> blocked_since_;
 

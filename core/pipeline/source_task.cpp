@@ -99,17 +99,20 @@ void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
   }
   backoff.reset();
 
-  size_t next = 0;
+  for (const Message& message : messages) prepare_topic(message.topic, stop);
   for (uint32_t origin = 0; origin < records.count; ++origin) {
-    if (const Failure* failure = pass->failure_of(origin)) {
+    if (const Failure* failure = pass->failure_of(origin))
       policy_.report({view(records.items[origin].topic)}, *failure, stop);
-    }
-    for (; next < messages.size() && flow.origins[next] == origin; ++next) send(messages[next], stop);
+  }
+  if (!source_.plugin().has(GRAFT_ATOMIC_POLLS)) {
+    for (const Message& message : messages) send(message, stop);
+  } else if (!messages.empty()) {
+    backoff.persist(stop, [&] { producer_->send_atomically(messages, stop); });
+    context_.monitor.count("records_written", std::ssize(messages));
   }
 }
 
 void SourceTask::send(const Message& message, const std::stop_token& stop) {
-  if (!prepared_topics_.contains(message.topic)) prepare_topic(message.topic, stop);
   while (!producer_->send(message, first_ticket_ + deliveries_.size() - 1)) {
     if (stop.stop_requested()) throw cancelled();
     collect_receipts(idle_wait);
@@ -118,6 +121,7 @@ void SourceTask::send(const Message& message, const std::stop_token& stop) {
 }
 
 void SourceTask::prepare_topic(std::string_view topic, const std::stop_token& stop) {
+  if (prepared_topics_.contains(topic)) return;
   const auto matches = [&](const Regex& pattern) { return pattern.matches(topic); };
   const auto group = std::ranges::find_if(plan_.topic_groups, [&](const TopicGroup& each) {
     return std::ranges::any_of(each.included, matches) && std::ranges::none_of(each.excluded, matches);
@@ -134,9 +138,10 @@ void SourceTask::collect_receipts(Millis timeout) {
   int64_t written = 0;
   for (const Receipt& receipt : producer_->receipts(timeout)) {
     // A receipt that fails the task leaves its delivery open for good, so no offset passes it.
-    if (receipt.status == GRAFT_FATAL) throw fatal(receipt.error);
     if (receipt.status == GRAFT_OK) {
       ++written;
+    } else if (receipt.status != GRAFT_BAD_RECORD) {
+      throw fatal(receipt.error);
     } else {
       policy_.report({receipt.topic}, {Stage::produce, "of Kafka", receipt.error}, {});
     }

@@ -61,6 +61,11 @@ Instance::Instance(PluginConfig config, Monitor& monitor, uint32_t role)
   throw Refusal(std::move(call.complaints));
 }
 
+uint32_t Instance::traits() const {
+  const auto* decoder = std::get_if<graft_decoder>(&plugin_->functions);
+  return decoder != nullptr && decoder->traits != nullptr ? decoder->traits(self_) : 0;
+}
+
 Instance::Instance(Instance&&) noexcept = default;
 
 Instance::~Instance() {

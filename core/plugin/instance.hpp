@@ -25,6 +25,8 @@ class Instance {
 
   const Plugin& plugin() const { return *plugin_; }
   void* self() const { return self_; }
+  // What a decoder declares; 0 for any other kind.
+  uint32_t traits() const;
 
   template <class Table>
   const Table& table() const {

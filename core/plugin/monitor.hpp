@@ -29,7 +29,7 @@ struct TaskReport {
 };
 
 // The parts of a task that can each be held up, the likeliest cause first.
-enum class Waiter : uint8_t { kafka, output, chain, dead_letters };
+enum class Waiter : uint8_t { kafka, output, chain, dead_letters, order };
 
 class Monitor {
  public:
@@ -58,7 +58,7 @@ class Monitor {
   const bool quiet_;
   mutable std::mutex mutex_;
   TaskReport report_;
-  std::array<std::string, 4> waits_;
+  std::array<std::string, 5> waits_;
   std::map<std::string, std::string, std::less<>> notices_;
 };
 
