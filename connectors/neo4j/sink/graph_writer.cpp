@@ -84,6 +84,8 @@ void GraphWriter::write(Call call, const Batch& batch) {
   // Lanes can deadlock in the server's indexes, so the attempt after a failure goes without them.
   const bool may_split = uses_lanes_ && !std::exchange(lanes_failed_, false);
   for (bool is_written = false; !is_written;) {
+    const auto start = std::chrono::steady_clock::now();
+    std::string_view manner = "in one transaction";
     const graph::Steps steps(items(batch), schema_.target());
     const Attempt attempt{call, batch, steps};
     schema_.advise(steps.forms());
@@ -91,15 +93,21 @@ void GraphWriter::write(Call call, const Batch& batch) {
     const bool splits = may_split && unwritten.items.size() == batch.item_count;
     if (splits && (lanes = graph::lanes_of_partitions(steps, least_lane_items))) {
       lanes_failed_ = true;
+      manner = "in lanes of partitions";
       is_written = write_partitions(attempt, *std::move(lanes), unwritten);
     } else if (splits && (batch.traits & GRAFT_CONVERGES) != 0 &&
                (lanes = graph::lanes_of_records(steps, unwritten.items, least_lane_items))) {
       lanes_failed_ = true;
+      manner = "in lanes of records";
       is_written = write_records(attempt, *std::move(lanes));
     } else {
       is_written = write_in_one(attempt, unwritten);
     }
     lanes_failed_ = false;
+    host_.log(GRAFT_LOG_DEBUG,
+              fmt::format("{} {} records of {} partitions {} in {} ms", is_written ? "wrote" : "must plan again for",
+                          batch.item_count, batch.span_count, manner,
+                          (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1)));
   }
 }
 
