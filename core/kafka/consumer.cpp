@@ -88,6 +88,10 @@ class KafkaConsumer final : public Consumer {
     client_.check(rd_kafka_error_code(error.get()), "seek");
     for (const auto& entry : entries(list.get())) client_.check(entry.err, "seek");
     client_.check(rd_kafka_resume_partitions(client_.raw(), list.get()), "resume");
+    // A resume leaves each leader's thread asleep for up to a second. Any request wakes it; the reply is not needed.
+    for (auto& entry : entries(list.get())) entry.offset = RD_KAFKA_OFFSET_SPEC_LATEST;
+    const Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> unread(rd_kafka_queue_new(client_.raw()));
+    rd_kafka_ListOffsets(client_.raw(), list.get(), nullptr, unread.get());
   }
 
   std::optional<int64_t> known_end(const TopicPartition& partition) const override {
