@@ -39,6 +39,11 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
   std::string_view text = message;
   if (text.starts_with("[thrd:")) text.remove_prefix(std::min(text.size(), text.find("]: ") + 3));
   const std::string_view kind = facility;
+  if (kind == "METADATA" && level == LOG_DEBUG) {
+    constexpr std::string_view first_sight = " changed id from AAAAAAAAAAAAAAAAAAAAAA ";
+    if (text.contains(" changed id from ") && !text.contains(first_sight)) self.has_replaced_topic_ = true;
+    return;
+  }
   if (kind == "FAIL" && level <= LOG_WARNING) {
     const std::scoped_lock lock(self.mutex_);
     // The timings at its end would make every repeat look new.

@@ -3,6 +3,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <atomic>
 #include <functional>
 #include <graft/error.hpp>
 #include <memory>
@@ -41,6 +42,10 @@ class Client {
   // What librdkafka last said about a connection, in brackets, or nothing.
   std::string last_trouble() const;
 
+  // Whether librdkafka has begun to read a topic that was created anew, since the last call. It goes on at the old
+  // offsets, and says so only in its metadata debug log, before it fetches from the new topic.
+  bool take_topic_replacement() { return has_replaced_topic_ && has_replaced_topic_.exchange(false); }
+
   // Sends a request with `send`, and gives the reply after checking it.
   KafkaEvent await(std::string_view action, const std::stop_token& stop,
                    const std::function<void(rd_kafka_queue_t* reply_to)>& send) const;
@@ -54,6 +59,7 @@ class Client {
   mutable std::mutex mutex_;
   std::string last_trouble_;
   Millis troubled_at_{};
+  std::atomic<bool> has_replaced_topic_ = false;
   rd_kafka_t* handle_ = nullptr;
 };
 

@@ -43,6 +43,8 @@ ClientSettings consumer_settings(const Config& typed, size_t prefetch_bytes) {
   const size_t fetch_bytes = std::clamp<size_t>(prefetch_bytes / 6, 1'000'000, 50'000'000);
   Config own = typed;
   own.erase("auto.offset.reset");
+  // For Client::take_topic_replacement.
+  own["debug"] = typed.contains("debug") ? "metadata," + typed.at("debug") : "metadata";
   return translate(
       own,
       {{"session.timeout.ms", "10000"},

@@ -59,6 +59,7 @@ class KafkaConsumer final : public Consumer {
     event_.reset(rd_kafka_queue_poll(queue_.get(), static_cast<int>(timeout.count())));
     switch (rd_kafka_event_type(event_.get())) {
       case RD_KAFKA_EVENT_FETCH:
+        if (client_.take_topic_replacement()) return {Polled::displaced};
         return {Polled::record, read_message(*rd_kafka_event_message_next(event_.get()))};
       case RD_KAFKA_EVENT_REBALANCE:
         return {rebalance()};
@@ -90,7 +91,7 @@ class KafkaConsumer final : public Consumer {
     client_.check(rd_kafka_resume_partitions(client_.raw(), list.get()), "resume");
     // A resume leaves each leader's thread asleep for up to a second. Any request wakes it; the reply is not needed.
     for (auto& entry : entries(list.get())) entry.offset = RD_KAFKA_OFFSET_SPEC_LATEST;
-    const Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> unread(rd_kafka_queue_new(client_.raw()));
+    const KafkaQueue unread(rd_kafka_queue_new(client_.raw()));
     rd_kafka_ListOffsets(client_.raw(), list.get(), nullptr, unread.get());
   }
 
@@ -216,6 +217,7 @@ class KafkaConsumer final : public Consumer {
   Polled read_error() {
     const rd_kafka_resp_err_t code = rd_kafka_event_error(event_.get());
     if (code == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      if (client_.take_topic_replacement()) return {Polled::displaced};
       const Owned<rd_kafka_topic_partition_t, rd_kafka_topic_partition_destroy> place(
           rd_kafka_event_topic_partition(event_.get()));
       ended_topic_ = place->topic;
