@@ -50,6 +50,13 @@ Config from_json(const rapidjson::Value& object) {
   return config;
 }
 
+// The parser's own words do not name what cannot be seen.
+std::string_view invisible_cause(std::string_view text) {
+  if (text.contains("\n\t")) return "; a line is indented with a tab, and YAML needs blanks";
+  if (text.contains("\u00A0")) return "; the file holds a non-breaking space";
+  return text.contains('\r') && !text.contains('\n') ? "; its lines end with a bare carriage return" : "";
+}
+
 class YamlFlattener {
  public:
   Config flatten(const YAML::Node& map) {
@@ -123,8 +130,8 @@ ConfigDocument parse_yaml_config(std::string_view text) {
   } catch (const conv::conversion_error&) {
     throw std::invalid_argument("it is not valid Unicode; save the file as UTF-8");
   } catch (const YAML::Exception& error) {
-    throw std::invalid_argument(
-        fmt::format("invalid YAML at line {}, column {}: {}", error.mark.line + 1, error.mark.column + 1, error.msg));
+    throw std::invalid_argument(fmt::format("invalid YAML at line {}, column {}: {}{}", error.mark.line + 1,
+                                            error.mark.column + 1, error.msg, invisible_cause(text)));
   }
 }
 

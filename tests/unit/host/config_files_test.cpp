@@ -66,6 +66,7 @@ TEST_CASE("the three formats give the same config, however the file was saved") 
              "name: n\r\nconfig:\r\n  connector.class: C\r\n  tasks: {max: 2}\r\n  topics: [a, b]\r\n  x.on: true") ==
         expected);
   CHECK_THROWS_WITH(read("a.yaml", "a: 1\nb: [\n"), ContainsSubstring("a.yaml: invalid YAML at line"));
+  CHECK_THROWS_WITH(read("a.yaml", "a:\n\tb: 1\n\tc: 2"), ContainsSubstring("tab"));
   CHECK_THROWS_WITH(read("a.yaml", "a: &a {b: *a}"), ContainsSubstring("nests too deeply"));
   CHECK_THROWS_WITH(read("a.txt", std::string("a\0=\0", 4)), ContainsSubstring("UTF-16"));
 }
