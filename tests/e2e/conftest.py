@@ -62,12 +62,14 @@ def neo4j(shared_neo4j: Neo4j) -> Iterator[Neo4j]:
 def start_neo4j(
     tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Config
 ) -> Iterator[Callable[..., Neo4j]]:
-    """Starts a Neo4j with settings of its own, which lasts to the end of the test file."""
+    """Starts a Neo4j with settings or plugins of its own, which lasts to the end of the test file."""
     with ExitStack() as cleanup:
 
-        def start(settings: Mapping[str, object] | None = None, version: str | None = None) -> Neo4j:
+        def start(
+            settings: Mapping[str, object] | None = None, version: str | None = None, plugins: Sequence[Path] = ()
+        ) -> Neo4j:
             version = version or pytestconfig.getoption("neo4j_version")
-            server = Neo4jServer.create(tmp_path_factory.mktemp("neo4j"), settings, version)
+            server = Neo4jServer.create(tmp_path_factory.mktemp("neo4j"), settings, version, plugins=plugins)
             client = Neo4j(cleanup.enter_context(server))
             cleanup.enter_context(client.driver)
             return client

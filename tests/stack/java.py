@@ -37,10 +37,13 @@ def fetch_jars(*coordinates: str) -> Path:
     return folder
 
 
-def java_command(jars: Path, flags: tuple[str, ...], main_class: str, *arguments: object) -> list[str]:
+def java_command(
+    jars: Path, flags: tuple[str, ...], main_class: str, *arguments: object, plugins: Path | None = None
+) -> list[str]:
+    class_path = f"{plugins}/*:{jars}/*" if plugins else f"{jars}/*"
     home = os.environ.get("JAVA_HOME")
     java = f"{home}/bin/java" if home else "java"
-    return [java, *flags, "-Djava.net.preferIPv4Stack=true", "-cp", f"{jars}/*", main_class, *map(str, arguments)]
+    return [java, *flags, "-Djava.net.preferIPv4Stack=true", "-cp", class_path, main_class, *map(str, arguments)]
 
 
 def run_tool(command: list[str], folder: Path, env: dict[str, str] | None = None) -> None:

@@ -7,9 +7,11 @@ from neo4j import Driver, GraphDatabase
 
 from stack.neo4j_server import PASSWORD, USERNAME, Neo4jServer
 from stack.rendering import render_node, render_relationship
+from stack.waiting import eventually
 
 CURRENT_CLASS = "org.neo4j.connectors.kafka.sink.Neo4jConnector"
 LEGACY_CLASS = "streams.kafka.connect.sink.Neo4jSinkConnector"
+OWN_NODE = "n:GraftOffset OR n:GraftOutbox OR n:GraftReader"
 
 # Queries here must also run on 4.4, so later servers warn about them.
 logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
@@ -36,8 +38,8 @@ class Neo4j:
         return value
 
     def graph(self) -> list[str]:
-        """All but the stored positions: nodes, then relationships, each sorted."""
-        rows = self.run("MATCH (n) WHERE NOT n:GraftOffset RETURN id(n) AS id, labels(n) AS l, properties(n) AS p")
+        """All but Graft's own nodes: nodes, then relationships, each sorted."""
+        rows = self.run(f"MATCH (n) WHERE NOT ({OWN_NODE}) RETURN id(n) AS id, labels(n) AS l, properties(n) AS p")
         nodes = {row["id"]: render_node(row["l"], row["p"]) for row in rows}
         rows = self.run("MATCH (a)-[r]->(b) RETURN id(a) AS a, type(r) AS t, properties(r) AS p, id(b) AS b")
         relationships = (render_relationship(nodes[row["a"]], row["t"], row["p"], nodes[row["b"]]) for row in rows)
@@ -69,3 +71,16 @@ class Neo4j:
             LEGACY_CLASS: basic | {"neo4j.server.uri": self.uri},
         }
         return {"connector.class": connector_class} | by_class[connector_class]
+
+    def source(self, plugin: str = "neo4j-outbox") -> dict[str, str]:
+        """The keys that point a native source connector at this server."""
+        login = {"source.endpoint": self.uri, "source.username": USERNAME, "source.password": PASSWORD}
+        return {"connector.class": "GraftSource", "source": plugin} | login
+
+    def await_reader(self, name: str, timeout: float = 60) -> None:
+        """Waits until that outbox connector has registered, and has published its snapshot and all changes."""
+        status = "CALL graft.outbox.status() YIELD reader, snapshot, backlog RETURN *"
+        eventually(lambda: {"reader": name, "snapshot": "done", "backlog": 0} in self.run(status), timeout)
+
+    def unregister_readers(self) -> None:
+        self.run("CALL graft.outbox.status() YIELD reader CALL graft.outbox.unregister(reader) YIELD entries RETURN 1")

@@ -1,7 +1,8 @@
 """A real Neo4j Community server."""
 
 import os
-from collections.abc import Callable, Mapping
+import shutil
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 from zipfile import ZipFile
@@ -43,6 +44,7 @@ class Neo4jServer(Server):
         settings: Mapping[str, object] | None = None,
         version: str | None = None,
         jvm_flags: tuple[str, ...] = QUICK_START,
+        plugins: Sequence[Path] = (),
     ) -> Self:
         """Sets up a server. Settings have their Neo4j 5 names; Bolt, HTTP and memory ones are translated for 4.4."""
         version = version or os.environ.get("GRAFT_NEO4J_VERSION") or DEFAULT_VERSION
@@ -74,7 +76,11 @@ class Neo4jServer(Server):
             {"NEO4J_HOME": str(folder), "NEO4J_CONF": str(conf)},
         )
         main = (_main_class(jars, version), f"--home-dir={folder}", f"--config-dir={conf}")
-        return cls.describe(folder, java_command(jars, jvm_flags + _OPENS, *main), port)
+        # Neo4j's own start script puts this folder on the class path too.
+        (folder / "plugins").mkdir()
+        for jar in plugins:
+            shutil.copy(jar, folder / "plugins")
+        return cls.describe(folder, java_command(jars, jvm_flags + _OPENS, *main, plugins=folder / "plugins"), port)
 
     def launch(self, outlive_parent: bool = False) -> Callable[[], None]:
         (self.folder / "logs").mkdir(exist_ok=True)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "connectors/neo4j/values/source_order.hpp"
 #include "connectors/neo4j/values/value_reader.hpp"
 #include "decoders.hpp"
 #include "event.hpp"
@@ -121,17 +122,19 @@ class ChangeEvents {
     replaces_labels_ = mode("labels") == "replace";
   }
 
-  uint32_t traits() const { return by_keys_ ? 0 : GRAFT_CONVERGES; }
+  uint32_t traits() const { return GRAFT_SOURCE_ORDER | (by_keys_ ? 0 : GRAFT_CONVERGES); }
 
-  void decode(Call call, const Record& record, Output<Change> output) const {
+  graft_order decode(Call call, const Record& record, Output<Change> output) const {
     const Arena arena = call.arena();
     const Value value = reader_.value(record.value, arena);
     if (is_null(value)) {
       const Value key = reader_.key(record.key, arena);
-      return output.add(read_streams_tombstone(Field(key, "key"), reading_, arena));
+      output.add(read_streams_tombstone(Field(key, "key"), reading_, arena));
+      return source_order(value, record.headers);
     }
     const Event event = read_event(Field(value, "value"), arena);
     output.add(event.entity == GRAFT_NODE ? node(event, arena, output) : relationship(event, arena));
+    return source_order(value, record.headers);
   }
 
  private:

@@ -42,7 +42,8 @@ uint32_t kind_in_text(std::string_view java_type) {
   if (java_type == "String" || java_type == "Long") return GRAFT_NULL;
   if (java_type == "byte[]") return GRAFT_BYTES;
   if (java_type.ends_with("[]")) java_type.remove_suffix(2);
-  if (java_type == "Double" || java_type == "double") return GRAFT_FLOAT;
+  if (java_type == "Double" || java_type == "double" || java_type == "Float" || java_type == "float")
+    return GRAFT_FLOAT;
   return java_type == "DurationValue" ? uint32_t{GRAFT_DURATION} : temporal_kind(java_type);
 }
 

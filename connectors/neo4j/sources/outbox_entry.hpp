@@ -1,0 +1,25 @@
+// Makes records in the Streams format of an entry that the extension wrote.
+//
+// An entry is a row of PackStream values. A name is an index into `names`.
+//   entry:        records txId timestamp username firstEvent txEvents [names] [[label [keys]]] record*
+//   record:       kind topic-name, then a node (0 to 2: created, updated, deleted), a relationship (3 to 5) or a
+//   message node:         id (labels properties) for before and for after, where they exist relationship: id type-name
+//   (id labels properties) for each end, then properties for before and for after message:      partition key payload
+//   labels:       count name*
+//   properties:   count (name type-name value)*
+#pragma once
+
+#include "graft/outputs.hpp"
+
+namespace graft::neo4j {
+
+struct EntryOrigin {
+  std::string_view hostname;
+  int64_t stream;
+  int64_t first_sequence;
+};
+
+// The records point into `entry`, the origin's host name and the arena. Returns how many there were.
+int64_t add_entry_records(std::string_view entry, const EntryOrigin& origin, Arena arena, ArenaVector<Record>& records);
+
+}  // namespace graft::neo4j

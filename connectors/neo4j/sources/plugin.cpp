@@ -1,0 +1,5 @@
+#include "graft/plugin.hpp"
+
+#include "sources.hpp"
+
+GRAFT_PLUGINS(graft::neo4j::outbox_source())
