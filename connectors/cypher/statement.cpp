@@ -121,6 +121,9 @@ class Builder {
   void find_relationship() {
     find_end(0, "a", 0);
     find_end(1, "b", shape_.ends[0].node.keys.size());
+    // Neo4j plans from statistics that may date from an empty graph, and would then walk all of one end's
+    // relationships.
+    if (!shape_.may_create() && !(is_open(0) && is_open(1))) add("WITH * SKIP 0");
     find_element("(a)-[", "]->(b)");
     if (is_open(0)) spare("a");
     if (is_open(1)) spare("b");

@@ -23,6 +23,7 @@ bolt::Config for_lanes(bolt::Config config) {
 struct LaneResult {
   Findings findings;
   bool is_committed = false;
+  bool is_deadlocked = false;
   std::exception_ptr error;
 };
 
@@ -30,8 +31,12 @@ struct LaneResult {
 std::array<LaneResult, 2> side_by_side(auto write_lane) {
   std::array<LaneResult, 2> results;
   const auto run = [&](size_t lane) {
+    results[lane] = {};
     try {
       results[lane].is_committed = write_lane(lane, results[lane].findings);
+    } catch (const bolt::Failure& failure) {
+      results[lane].is_deadlocked = failure.code().ends_with(".DeadlockDetected");
+      results[lane].error = std::current_exception();
     } catch (...) {
       results[lane].error = std::current_exception();
     }
@@ -39,6 +44,11 @@ std::array<LaneResult, 2> side_by_side(auto write_lane) {
   std::jthread second(run, 1);
   run(0);
   second.join();
+  // Lanes that share no node can still deadlock over the links between stored relationships. The loser goes again
+  // alone.
+  for (size_t lane = 0; lane < 2; ++lane) {
+    if (results[lane].is_deadlocked) run(lane);
+  }
   return results;
 }
 
@@ -81,7 +91,7 @@ void GraphWriter::write(Call call, const Batch& batch) {
   Share unwritten{graph::ItemList(batch.item_count), std::vector<uint32_t>(batch.span_count)};
   std::iota(unwritten.items.begin(), unwritten.items.end(), 0);
   std::iota(unwritten.spans.begin(), unwritten.spans.end(), 0);
-  // Lanes can deadlock in the server's indexes, so the attempt after a failure goes without them.
+  // A further connection may be what failed, so the attempt after a failure goes without lanes.
   const bool may_split = uses_lanes_ && !std::exchange(lanes_failed_, false);
   for (bool is_written = false; !is_written;) {
     const auto start = std::chrono::steady_clock::now();
