@@ -47,7 +47,7 @@ class Builder {
       add("RETURN {} }}", observed_.empty() ? "0 AS done" : fmt::format("{}", fmt::join(observed_, ", ")));
     }
     summarise();
-    return fmt::format("UNWIND $rows AS row\n{}", fmt::join(clauses_, "\n"));
+    return fmt::format("UNWIND $rows AS {}\n{}", statement_.shared_end ? "rows" : "row", fmt::join(clauses_, "\n"));
   }
 
  private:
@@ -107,7 +107,9 @@ class Builder {
     spare("e");
   }
 
-  void find_end(size_t side, std::string_view variable, size_t column) {
+  void find_end(size_t side) {
+    const std::string_view variable = side == 0 ? "a" : "b";
+    const size_t column = shape_.first_key_of(side);
     const auto& [mode, node] = shape_.ends[side];
     if (is_open(side)) return;
     // One new node serves every match of from.
@@ -119,8 +121,11 @@ class Builder {
   }
 
   void find_relationship() {
-    find_end(0, "a", 0);
-    find_end(1, "b", shape_.ends[0].node.keys.size());
+    const size_t first = statement_.shared_end.value_or(0);
+    if (statement_.shared_end) add("WITH rows, rows[0] AS row");
+    find_end(first);
+    if (statement_.shared_end) add("WITH rows, {} UNWIND rows AS row", first == 0 ? "a" : "b");
+    find_end(1 - first);
     // Neo4j plans from statistics that may date from an empty graph, and would then walk all of one end's
     // relationships.
     if (!shape_.may_create() && !(is_open(0) && is_open(1))) add("WITH * SKIP 0");

@@ -1,4 +1,5 @@
-// A planned statement as Cypher, whose parameter $rows is a list of positional rows.
+// A planned statement as Cypher, whose parameter $rows is a list of positional rows. With a shared end it is a
+// list of groups of them.
 #pragma once
 
 #include <string>

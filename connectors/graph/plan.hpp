@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -48,6 +49,7 @@ struct Shape {
   auto operator<=>(const Shape&) const = default;
 
   bool has(uint16_t flag) const { return (flags & flag) != 0; }
+  size_t first_key_of(size_t end) const { return end == 0 ? 0 : ends[0].node.keys.size(); }
   size_t end_key_count() const { return ends[0].node.keys.size() + ends[1].node.keys.size(); }
   size_t key_count() const { return end_key_count() + identity.keys.size(); }
   bool sets_properties() const { return has_property_maps || !properties.empty() || has(GRAFT_REPLACE_PROPERTIES); }
@@ -72,6 +74,8 @@ struct Statement {
   std::vector<Row> rows;
   // Each row has to see what the ones before it wrote.
   bool is_ordered = false;
+  // Rows that have the same node at this end are neighbours, and so many that it pays to find it once for them.
+  std::optional<size_t> shared_end;
   // A row changes the labels or keys that it is found by.
   bool moves = false;
   // The plan takes it that nodes of unrelated labels are different nodes. The sink has to show Families::allow the

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "connectors/graph/name_sets.hpp"
+#include "connectors/graph/row_order.hpp"
 #include "connectors/graph/values.hpp"
 
 namespace graft::graph {
@@ -65,24 +66,6 @@ int rank(const Shape& shape) {
   return shape.operation == GRAFT_DELETE ? 2 * GRAFT_DELETE + 1 : shape.operation;
 }
 
-// Neighbouring keys are neighbours in the target's index.
-void sort_by_first_key(Statement& statement) {
-  if (statement.is_ordered || statement.shape->key_count() == 0) return;
-  std::vector<std::pair<Value, uint32_t>> order;
-  order.reserve(statement.rows.size());
-  for (const Row& row : statement.rows) order.emplace_back(*row.keys[0], static_cast<uint32_t>(order.size()));
-  const auto less = [](const Value& left, const Value& right) {
-    if (left.kind != right.kind) return left.kind < right.kind;
-    if (left.kind == GRAFT_STRING) return view(left) < view(right);
-    return left.kind == GRAFT_INT && left.as.integer < right.as.integer;
-  };
-  std::ranges::stable_sort(order, less, &std::pair<Value, uint32_t>::first);
-  std::vector<Row> rows;
-  rows.reserve(order.size());
-  for (const auto& [key, index] : order) rows.push_back(statement.rows[index]);
-  statement.rows = std::move(rows);
-}
-
 class Planner {
  public:
   explicit Planner(const Steps& steps)
@@ -94,7 +77,7 @@ class Planner {
     for (const Fold& each : folds_) make_row(each);
     choose_statement_shapes();
     schedule();
-    std::ranges::for_each(plan_.statements, sort_by_first_key);
+    for (Statement& statement : plan_.statements) arrange_rows(statement, steps_.target());
     return std::move(plan_);
   }
 
@@ -240,6 +223,13 @@ class Planner {
     for (uint32_t order = 0; Kind* kind : kinds_in_order_) kind->order = order++;
   }
 
+  // Creates in one slot need not see each other.
+  bool only_creates_beside(const AccessTimes<uint64_t>& times, Step step, uint64_t time) const {
+    step.slot = no_slot;
+    return step.form->shape.operation == GRAFT_CREATE &&
+           latest_conflict(steps_, times, step, step.form->footprint) < time;
+  }
+
   // The plan goes through all shapes again and again. A row takes its shape's first turn that is not before anything
   // that it conflicts with; a time is a round and a shape's order within it.
   void schedule() {
@@ -261,7 +251,7 @@ class Planner {
 
       Statement& statement = statements[time];
       statement.shape = kind->written_as->shape;
-      statement.is_ordered |= time == bound;
+      statement.is_ordered |= time == bound && !only_creates_beside(times, *first, time);
       statement.moves |= first->moves;
       statement.rows.push_back(row);
       for (const Step* step : folded) {

@@ -169,6 +169,16 @@ def test_each_topic_has_its_own_strategy(worker, kafka, neo4j):
     assert neo4j.graph() == ["(:User {count: 50, cud: 49, id: 1, pattern: 49})"]
 
 
+def test_rows_that_share_an_end_match_all_its_nodes_or_none(feed, neo4j):
+    neo4j.run("UNWIND range(0, 599) AS id CREATE (:User {id: id})")
+    neo4j.run("CREATE (:Product {id: 0}), (:Product {id: 1}), (:Product {id: 1.0})")
+    pairs = [(user, user % 3) for user in range(600)]
+    connector = feed([link("merge", *pair, n=pair[0]) for pair in pairs])
+    bought = "MATCH (u)-[r]->(p) WHERE r.n = u.id AND p.id = u.id % 3 RETURN count(r)"
+    assert neo4j.value(bought) == neo4j.value("MATCH ()-[r]->() RETURN count(r)") == 600
+    assert connector.task["counters"]["unmatched_changes"] == 200
+
+
 def test_a_merge_that_was_expected_to_find_nothing_still_merges(feed, neo4j):
     neo4j.require_unique("User", "id")
     connector = feed([node("merge", "User", key, v=1) for key in range(5000)])

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "connectors/bolt/reader.hpp"
+#include "connectors/graph/row_order.hpp"
 #include "plugins/support/json.hpp"
 
 namespace graft::neo4j {
@@ -12,6 +13,7 @@ namespace {
 
 // Rows go in pieces, so that the server starts at once and neither side holds a second copy of the batch.
 constexpr size_t piece_bytes = size_t{256} * 1024;
+constexpr size_t max_group_rows = 100;
 constexpr size_t max_pending = 256;
 constexpr size_t max_examples = 3;
 constexpr size_t rows_worth_a_forecast = 500;
@@ -141,10 +143,17 @@ size_t PlanSender::encode(const graph::Statement& statement, size_t first_row) {
   parameters_.string("rows");
   const size_t list = parameters_.open_list();
   size_t row = first_row;
+  size_t entries = 0;
   do {
-    cypher::write_row(parameters_, statement, row++, steps_.target());
+    size_t end = row + 1;
+    if (statement.shared_end) {
+      end = graph::end_of_group(statement, row, std::min(statement.rows.size(), row + max_group_rows));
+      parameters_.list(end - row);
+    }
+    while (row < end) cypher::write_row(parameters_, statement, row++, steps_.target());
+    ++entries;
   } while (row < statement.rows.size() && parameters_.size() < piece_bytes);
-  parameters_.close_list(list, row - first_row);
+  parameters_.close_list(list, entries);
   return row;
 }
 

@@ -213,6 +213,12 @@ TEST_CASE_METHOD(Changes, "Cypher has a column for each property") {
         "UNWIND $rows AS row\nCREATE (e:`User` {`a`: row[1], `b`: row[2], `id`: row[0]})" + tail);
 }
 
+TEST_CASE_METHOD(Changes, "an end that many rows share is found once for them") {
+  for (int user = 0; user < 300; ++user)
+    add(link(GRAFT_CREATE, match("User", user / 2), match("Product", user % 3 / 2)));
+  CHECK_THAT(only_cypher(), ContainsSubstring("MATCH (b:`Product` {`id`: row[1]})\nWITH rows, b UNWIND rows AS row\n"));
+}
+
 TEST_CASE_METHOD(Changes, "a server without dynamic labels has each one named") {
   add(node(GRAFT_MERGE, id("User", 1), "{}", GRAFT_REPLACE_LABELS));
   const Names every_label{"Old", "User"};
