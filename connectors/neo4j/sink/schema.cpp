@@ -64,7 +64,11 @@ Names names_in(const Value& list) {
 ServerSchema::ServerSchema(const Settings& settings, Host host)
     : host_(host),
       target_{.source_label = std::string(settings.text("source.id.label")),
-              .source_property = std::string(settings.text("source.id.property"))} {}
+              .source_property = std::string(settings.text("source.id.property"))} {
+  for (const std::string_view key : {"source.id.label", "source.id.property"}) {
+    if (settings.text(key).empty() || settings.text(key).contains('\0')) settings.complain(key, "must be a name");
+  }
+}
 
 void ServerSchema::read(Call call, bolt::Connection& connection) {
   connection.run(
@@ -94,9 +98,8 @@ void ServerSchema::read(Call call, bolt::Connection& connection) {
 }
 
 void ServerSchema::prepare(Call call, bolt::Client& client, std::span<const Item> items) {
-  if (!read_at_ || std::chrono::steady_clock::now() - *read_at_ >= allowed_age(items.size())) {
-    read(call, client.connection(call));
-  }
+  is_current_ = !read_at_ || std::chrono::steady_clock::now() - *read_at_ >= allowed_age(items.size());
+  if (is_current_) read(call, client.connection(call));
   bool has_source_nodes = false;
   std::set<std::string_view> types;
   for (const Item& item : items) {
@@ -146,10 +149,11 @@ bool ServerSchema::is_indexed(uint8_t entity, const NameSet& labels, const NameS
 }
 
 bool ServerSchema::is_unique(const graph::Selector& node) const {
-  return std::ranges::any_of(target_.constraints, [&](const graph::Constraint& constraint) {
-    return constraint.is_unique && constraint.entity == GRAFT_NODE && graph::contains(node.labels, constraint.label) &&
-           graph::includes(node.keys, graph::name_set(constraint.properties));
-  });
+  return is_current_ && std::ranges::any_of(target_.constraints, [&](const graph::Constraint& constraint) {
+           return constraint.is_unique && constraint.entity == GRAFT_NODE &&
+                  graph::contains(node.labels, constraint.label) &&
+                  graph::includes(node.keys, graph::name_set(constraint.properties));
+         });
 }
 
 void ServerSchema::advise(const std::deque<graph::Form>& forms) {

@@ -29,7 +29,7 @@ class ServerSchema {
 
   void note_together(const graph::Names& labels);
 
-  // Whether the server refuses a second node that the selector matches.
+  // Whether the server, asked for this very batch, refuses a second node that the selector matches.
   bool is_unique(const graph::Selector& node) const;
 
  private:
@@ -42,6 +42,7 @@ class ServerSchema {
   Host host_;
   graph::Target target_;
   Indexes indexes_;
+  bool is_current_ = false;
   std::optional<std::chrono::steady_clock::time_point> read_at_;
   std::set<std::pair<uint8_t, std::string>> tried_indexes_;
   std::map<std::string, std::pair<graph::Names, graph::Names>> advised_;  // the labels and keys of each notice
