@@ -55,17 +55,6 @@ void read_endpoints(const Settings& settings, Config& config) {
   if (config.seeds.empty()) settings.complain("endpoint", "needs an address such as neo4j://host:7687");
 }
 
-void read_tls(const Settings& settings, Tls& tls) {
-  tls.enabled = tls.enabled || settings.boolean("tls.enabled");
-  tls.verifies_authority = tls.verifies_authority && settings.text("tls.verify") != "none";
-  tls.verifies_host_name = tls.verifies_authority && settings.text("tls.verify") != "authority";
-  for (const std::string_view file : settings.list("tls.ca.files")) tls.authority_files.emplace_back(file);
-  if (settings.is_set("tls.ca.files")) tls.authority_key = view(settings.find("tls.ca.files")->origin);
-  if (!tls.authority_files.empty() && !(tls.enabled && tls.verifies_authority)) {
-    settings.complain("tls.ca.files", "has no effect unless certificates are verified: use bolt+s:// or neo4j+s://");
-  }
-}
-
 TextPairs read_authentication(const Settings& settings) {
   std::string_view kind = settings.text("auth");
   if (kind == "auto") {
@@ -91,10 +80,6 @@ TextPairs read_authentication(const Settings& settings) {
 
 }  // namespace
 
-std::string Address::name() const {
-  return host.contains(':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
-}
-
 Address parse_address(std::string_view authority) {
   const auto parsed = boost::urls::parse_authority(authority);
   if (!parsed) throw malformed(fmt::format("the routing table holds the address {}", authority));
@@ -102,7 +87,7 @@ Address parse_address(std::string_view authority) {
 }
 
 Options connection_options() {
-  return {
+  Options all{
       Option::list("endpoint", "The server, such as bolt://host:7687, or a cluster's members, such as neo4j+s://a,b.")
           .required()
           .address(),
@@ -116,11 +101,6 @@ Options connection_options() {
       Option::text("token", "The bearer token, or the Kerberos ticket in Base64.").secret(),
       Option::text("auth.scheme", "The scheme of custom authentication."),
       Option::boolean("tls.enabled", "Use TLS although the endpoint's scheme has no +s.").fallback("false").address(),
-      Option::text("tls.verify", "What to check in the server's certificate: full is its authority and host name.")
-          .choices("full,authority,none")
-          .fallback("full")
-          .address(),
-      Option::list("tls.ca.files", "PEM files of the authorities to trust, in place of the system's.").address(),
       Option::duration("connect.timeout", "The longest wait to connect and log on.").fallback("30000").minimum("1"),
       Option::duration("silence.timeout",
                        "How long a silent server is waited for. Without it, the server's hint, or else five minutes.")
@@ -130,12 +110,15 @@ Options connection_options() {
           .minimum("0"),
       Option::text("bolt.version", "4.4 keeps to that version of the protocol.").choices("auto,4.4").fallback("auto"),
   };
+  std::ranges::copy(net::trust_options(), std::back_inserter(all));
+  return all;
 }
 
 Config read_config(const Settings& settings) {
   Config config;
   read_endpoints(settings, config);
-  read_tls(settings, config.tls);
+  config.tls.enabled = config.tls.enabled || settings.boolean("tls.enabled");
+  net::read_trust(settings, "bolt+s:// or neo4j+s://", config.tls);
   config.authentication = read_authentication(settings);
   config.database = settings.text("database");
   config.connect_timeout = settings.integer("connect.timeout");

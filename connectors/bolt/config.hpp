@@ -2,29 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "graft/options.hpp"
+#include "connectors/net/peer.hpp"
 
 namespace graft::bolt {
 
-struct Address {
-  std::string host;
-  uint16_t port = 0;
-
-  std::string name() const;
-  bool operator==(const Address&) const = default;
-};
-
-struct Tls {
-  bool enabled = false;
-  bool verifies_authority = true;
-  bool verifies_host_name = true;
-  std::vector<std::string> authority_files;    // the system's authorities when empty
-  std::string authority_key = "tls.ca.files";  // as the user would type it
-};
+using net::Address;
 
 using TextPairs = std::vector<std::pair<std::string, std::string>>;
 
@@ -33,13 +20,15 @@ struct Config {
   std::vector<Address> seeds;
   bool routes = false;
   TextPairs routing_context;
-  Tls tls;
-  TextPairs authentication;  // Bolt's token: scheme, principal, credentials, realm
-  std::string database;      // the user's home database when empty
+  net::Tls tls{.plain_scheme = "bolt://"};
+  TextPairs authentication;             // Bolt's token: scheme, principal, credentials, realm
+  std::function<TextPairs(Call)> sign;  // gives each connection a token of its own instead
+  std::string database;                 // the user's home database when empty
   int64_t connect_timeout = 30'000;
   int64_t silence_timeout = 0;      // 0 leaves it to the server's hint
   int64_t transaction_timeout = 0;  // 0 leaves it to the server
   bool only_bolt_4 = false;
+  bool only_bolt_4_0 = false;  // for servers other than Neo4j
 };
 
 Options connection_options();

@@ -18,6 +18,7 @@ constexpr std::string_view agent = "Graft/" GRAFT_BOLT_AGENT_VERSION;
 // The magic number, then four offers: 5.8 down to 5.0, and 4.4.
 constexpr auto offer_all = "\x60\x60\xB0\x17\0\x08\x08\x05\0\0\x04\x04\0\0\0\0\0\0\0\0"sv;
 constexpr auto offer_4_4 = "\x60\x60\xB0\x17\0\0\x04\x04\0\0\0\0\0\0\0\0\0\0\0\0"sv;
+constexpr auto offer_4_0 = "\x60\x60\xB0\x17\0\0\0\x04\0\0\0\0\0\0\0\0\0\0\0\0"sv;
 
 constexpr auto pull_all = "\xB1\x3F\xA1\x81n\xFF"sv;
 
@@ -48,29 +49,33 @@ Connection::Connection(Call call, const Config& config, Address address)
 void Connection::agree_on_version(Call call) {
   std::string_view answer;
   try {
-    socket_.send(call, config_.only_bolt_4 ? offer_4_4 : offer_all);
+    socket_.send(call, config_.only_bolt_4_0 ? offer_4_0 : config_.only_bolt_4 ? offer_4_4 : offer_all);
     answer = socket_.receive(call, 4);
   } catch (const Error& error) {
     if (error.status() != GRAFT_RETRY || config_.tls.enabled) throw;
     throw retry(fmt::format("{}. If the server requires TLS, use bolt+s:// or neo4j+s://", error.what()));
   }
   version_ = 100 * answer[3] + answer[2];
-  if (answer.starts_with("\0\0"sv) && (version_ == 404 || (version_ >= 500 && version_ <= 508))) return;
+  const bool is_offered =
+      config_.only_bolt_4_0 ? version_ == 400 : version_ == 404 || (version_ >= 500 && version_ <= 508);
+  if (answer.starts_with("\0\0"sv) && is_offered) return;
   std::string_view cause = "does not speak Bolt 4.4 or 5: it must be the Bolt port of Neo4j 4.4 or later";
+  if (config_.only_bolt_4_0) cause = "does not speak Bolt 4.0";
   if (answer == "HTTP") cause = "speaks HTTP: use the Bolt port, which is usually 7687";
   if (answer.starts_with("\x15\x03")) cause = "requires TLS: use bolt+s:// or neo4j+s://";
   throw fatal(fmt::format("{} {}", address_.name(), cause));
 }
 
 void Connection::log_on(Call call) {
-  const std::vector<Member> token = as_members(config_.authentication);
+  const TextPairs authentication = config_.sign ? config_.sign(call) : config_.authentication;
+  const std::vector<Member> token = as_members(authentication);
   const std::array product{member("product", make_string(agent))};
   const std::array patches{make_string("utc")};
   const std::vector<Member> context = routing_context();
   std::vector<Member> hello = version_ < 501 ? token : std::vector<Member>();
   hello.push_back(member("user_agent", make_string(agent)));
   if (config_.routes) hello.push_back(member("routing", make_map(context)));
-  if (version_ < 500) hello.push_back(member("patch_bolt", make_list(patches)));
+  if (version_ == 404) hello.push_back(member("patch_bolt", make_list(patches)));
   if (version_ >= 502) hello.push_back(member("notifications_minimum_severity", make_string("OFF")));
   if (version_ >= 503) hello.push_back(member("bolt_agent", make_map(product)));
   start(tag::hello, 1).members(hello);

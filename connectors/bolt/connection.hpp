@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "config.hpp"
+#include "connectors/net/socket.hpp"
 #include "failure.hpp"
-#include "socket.hpp"
 #include "writer.hpp"
 
 namespace graft::bolt {
@@ -83,7 +83,7 @@ class Connection {
   const Config& config_;
   Address address_;
   std::string first_seed_ = config_.seeds.front().name();
-  Socket socket_;
+  net::Socket socket_;
   int version_ = 0;  // 100 * major + minor
   Dialect dialect_ = Dialect::utc;
   std::string server_;

@@ -14,7 +14,7 @@
 
 #include "trust.hpp"
 
-namespace graft::bolt {
+namespace graft::net {
 
 namespace asio = boost::asio;
 using asio::ip::tcp;
@@ -43,15 +43,16 @@ class Socket::Stream {
     trust_authorities(context.native_handle(), tls);
     tls_.emplace(tcp_, context);
     error_code not_numeric;
-    asio::ip::make_address(address_.host, not_numeric);
-    expect_host(tls_->native_handle(), tls, address_.host, !not_numeric);
+    const std::string& host = tls.host_name.empty() ? address_.host : tls.host_name;
+    asio::ip::make_address(host, not_numeric);
+    expect_host(tls_->native_handle(), tls, host, !not_numeric);
     const error_code outcome = attempt(
         call, [&](auto done) { tls_->async_handshake(asio::ssl::stream_base::client, done); },
         [&] { tcp_.close(not_numeric); });
     if (!outcome) return;
     check_certificate(tls_->native_handle(), tls, address_);
-    throw retry(fmt::format("no TLS handshake with {}: {}. If the server has no TLS, turn it on there or use bolt://",
-                            address_.name(), outcome.message()));
+    throw retry(fmt::format("no TLS handshake with {}: {}. If the server has no TLS, turn it on there or use {}",
+                            address_.name(), outcome.message(), tls.plain_scheme));
   }
 
   void send(Call call, std::string_view bytes) {
@@ -64,6 +65,11 @@ class Socket::Stream {
     wait(call, [&] { return inbox_.size() - taken_ >= count; });
     taken_ += count;
     return std::string_view(inbox_).substr(taken_ - count, count);
+  }
+
+  std::string_view peek(Call call, size_t seen) {
+    wait(call, [&] { return inbox_.size() - taken_ > seen; });
+    return std::string_view(inbox_).substr(taken_);
   }
 
   bool is_open() {
@@ -186,7 +192,8 @@ Socket::~Socket() = default;
 void Socket::set_timeout(int64_t milliseconds) { stream_->set_timeout(milliseconds); }
 void Socket::send(Call call, std::string_view bytes) { stream_->send(call, bytes); }
 std::string_view Socket::receive(Call call, size_t count) { return stream_->receive(call, count); }
+std::string_view Socket::peek(Call call, size_t seen) { return stream_->peek(call, seen); }
 bool Socket::is_open() { return stream_ && stream_->is_open(); }
 void Socket::close() { stream_.reset(); }
 
-}  // namespace graft::bolt
+}  // namespace graft::net

@@ -3,9 +3,9 @@
 
 #include <openssl/types.h>
 
-#include "config.hpp"
+#include "peer.hpp"
 
-namespace graft::bolt {
+namespace graft::net {
 
 void trust_authorities(SSL_CTX* context, const Tls& tls);
 void expect_host(SSL* session, const Tls& tls, const std::string& host, bool is_ip_address);
@@ -13,4 +13,4 @@ void expect_host(SSL* session, const Tls& tls, const std::string& host, bool is_
 // After a failed handshake: throws a fatal error if the certificate was the cause.
 void check_certificate(const SSL* session, const Tls& tls, const Address& address);
 
-}  // namespace graft::bolt
+}  // namespace graft::net

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-namespace graft::bolt {
+namespace graft::net {
 namespace {
 
 // OpenSSL's built-in place is in the prefix that it was built for, where the system keeps nothing.
@@ -62,4 +62,4 @@ void check_certificate(const SSL* session, const Tls& tls, const Address& addres
                           X509_verify_cert_error_string(verdict), fix));
 }
 
-}  // namespace graft::bolt
+}  // namespace graft::net

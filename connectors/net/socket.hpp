@@ -4,9 +4,9 @@
 #include <memory>
 #include <string_view>
 
-#include "config.hpp"
+#include "peer.hpp"
 
-namespace graft::bolt {
+namespace graft::net {
 
 // Every wait throws `cancelled` when the call is, and `retry` when the server is gone or silent for too long.
 class Socket {
@@ -20,6 +20,9 @@ class Socket {
   // Waits for the next `count` bytes. They stay valid until the next use of the socket.
   std::string_view receive(Call call, size_t count);
 
+  // Waits for more than `seen` bytes, and shows all that have come without taking them.
+  std::string_view peek(Call call, size_t seen);
+
   // Whether the server has not hung up. Does not wait.
   bool is_open();
 
@@ -31,4 +34,4 @@ class Socket {
   std::unique_ptr<Stream> stream_;
 };
 
-}  // namespace graft::bolt
+}  // namespace graft::net

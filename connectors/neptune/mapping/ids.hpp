@@ -1,0 +1,41 @@
+// The id rule. Graphs outlive releases, so what these functions give must never change.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graft/arena.hpp"
+#include "graft/change.hpp"
+
+namespace graft::neptune {
+
+struct IdRule {
+  // The properties that identify vertices of a label.
+  std::map<std::string, std::vector<std::string>, std::less<>> keys;
+  // The graph came from neo4j-to-neptune, which knows a node by the number that ends its element id.
+  bool continues_bulk_load = false;
+};
+
+// Such as Person{id:7,realm:"north"}. It is the same for the same sets of labels and keys, and otherwise differs.
+std::string derived_id(std::span<const Text> labels, std::span<const Member> keys);
+
+// Such as Person{id:7}-KNOWS{}->Person{id:8}.
+std::string derived_edge_id(std::string_view from, Text type, std::span<const Member> keys, std::string_view to);
+
+// The id of an identity that is not by keys. Throws bad_record.
+std::string_view given_id(uint8_t entity, const Identity& identity, const IdRule& rule);
+
+struct VertexName {
+  std::string_view id;
+  std::span<const Text> labels;  // that the id is made of
+  std::span<const Member> keys;
+};
+
+// `created` are the properties of a create, which names no keys. Throws bad_record if the rule gives no id.
+VertexName vertex_name(const Identity& identity, std::span<const Member> created, const IdRule& rule, Arena arena);
+
+// Whether an edge's id is one that neo4j-to-neptune made up.
+bool is_random_id(std::string_view id);
+
+}  // namespace graft::neptune

@@ -1,0 +1,80 @@
+// What the writer needs of a query language: reading elements, and writing edits by id.
+#pragma once
+
+#include <utility>
+
+#include "connectors/graph/plan.hpp"
+#include "graft/call.hpp"
+#include "graft/outputs.hpp"
+
+namespace graft::neptune {
+
+// The key under which the planner sees an id.
+inline constexpr std::string_view id_key = "~id";
+
+struct Element {
+  std::string_view id;
+  std::string_view label;  // a vertex's labels, joined
+  std::string_view from;   // empty for a vertex
+  std::string_view to;
+  std::span<const Member> properties;
+};
+
+// The edges from one vertex to another. An empty part stands for any.
+struct Between {
+  std::string_view type;
+  std::string_view from;
+  std::string_view to;
+
+  auto operator<=>(const Between&) const = default;
+};
+
+struct Lookups {
+  std::vector<std::string_view> vertices;
+  bool wants_values = false;  // otherwise only the names of the vertices' properties are needed
+  std::vector<std::string_view> edges;
+  std::vector<Between> between;
+};
+
+// A change of one element, which its id names. A merge makes a new element, an update changes one that exists, and a
+// delete detaches. If a vertex's labels change, `added_labels` are all that it then has.
+struct Edit {
+  Change change;
+  std::span<const Text> labels_before;
+};
+
+// A position vertex, and what it must hold for a request to take effect.
+struct Guard {
+  std::string_view id;
+  int64_t epoch;
+  int64_t offset;
+};
+
+// One transaction.
+struct Request {
+  std::span<const Guard> guards;
+  std::span<const Edit> edits;  // a row's `item` is an index into these
+  const graph::Plan& plan;
+  std::span<const Item> undecoded;  // records for templates
+  size_t record_count;
+};
+
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // How many requests may be under way at once, and how much one should hold, in about a property's worth.
+  virtual size_t lane_count() const = 0;
+  virtual size_t request_weight() const = 0;
+
+  // May give more edges than were asked for, and some twice.
+  virtual std::vector<Element> read(Call call, const Lookups& lookups, Arena arena) = 0;
+
+  // `finish` waits for the commit. Either throws what went wrong: `fenced` if a guard did not hold.
+  virtual void start(Call call, size_t lane, const Request& request) = 0;
+  virtual void finish(Call call, size_t lane) = 0;
+
+  virtual std::string explain(Call call, const Request& request) = 0;
+};
+
+}  // namespace graft::neptune
