@@ -53,7 +53,7 @@ TEST_CASE("the first address gives the scheme, and all are seeds") {
 
 TEST_CASE("certificates are verified unless the config says otherwise") {
   const auto checks = [](const core::Config& settings) {
-    const bolt::Tls tls = read(settings).tls;
+    const auto tls = read(settings).tls;
     return std::array{tls.enabled, tls.verifies_authority, tls.verifies_host_name};
   };
   CHECK(checks({{"endpoint", "bolt+s://a"}}) == std::array{true, true, true});
