@@ -44,6 +44,16 @@ constexpr auto rules = std::to_array<Rule>({
     {".Security.TokenExpired", "", {GRAFT_FATAL, "Give the connector a new token"}},
     {".Security.Forbidden", "", {GRAFT_FATAL, "Grant the connector's user this privilege"}},
     {".Database.DatabaseNotFound", "", {GRAFT_FATAL, "Create the database, or correct its name in the connector"}},
+    {".ChangeDataCapture.Disabled", "", {GRAFT_FATAL, "Turn it on with ALTER DATABASE … SET OPTION txLogEnrichment"}},
+    {".ChangeDataCapture.ScanFailure",
+     "",
+     {GRAFT_FATAL,
+      "The log may have been pruned past the connector's offset: copy the graph anew, and start from a later change"}},
+    {".ChangeDataCapture.InvalidIdentifier",
+     "",
+     {GRAFT_FATAL,
+      "The connector's offset is of another database, or from before a restore: start from a change of this one"}},
+    {".ChangeDataCapture.FutureIdentifier", "", {GRAFT_RETRY, "This server has yet to reach the connector's offset"}},
 
     // The server files some faults of data under the codes of others.
     {".Statement.SyntaxError", "Text cannot be parsed to a", {GRAFT_BAD_RECORD}},

@@ -14,6 +14,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import CEILING, GRAFT, Backlog, Bench, Contender, Run, rival, run_ceiling, run_graft
 from bench.report import Results, print_report
@@ -23,6 +24,7 @@ from stack.kafka_client import Kafka
 from stack.kafka_server import KafkaServer
 from stack.neo4j_client import Neo4j
 from stack.neo4j_server import Neo4jServer
+from stack.paths import EXTENSION
 from stack.servers import running
 
 MOST_WARM_UP_RECORDS = 100_000
@@ -32,7 +34,11 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)
     add = parser.add_argument
     standard, extra = ", ".join(STANDARD), ", ".join(EXTRA)
-    add("workloads", nargs="*", help=f"any of {standard} (by default, all of those); {extra} ('extra' is all of these)")
+    add(
+        "workloads",
+        nargs="*",
+        help=f"any of {standard} (by default, all of those); {extra} ('extra' is all of these); or capture, alone",
+    )
     add("--records", type=int, default=200_000, help="records a workload (default: %(default)s)")
     add("--repeats", type=int, default=1, help="measured runs of each contender, of which the median counts")
     add(
@@ -45,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     options.workloads = [
         name for each in options.workloads or STANDARD for name in (EXTRA if each == "extra" else [each])
     ]
-    if unknown := set(options.workloads) - {*STANDARD, *EXTRA}:
+    if options.workloads != ["capture"] and (unknown := set(options.workloads) - {*STANDARD, *EXTRA}):
         parser.error(f"no such workload: {', '.join(unknown)}")
     if options.records < 10 or options.repeats < 1 or not all("=" in setting for setting in options.set):
         parser.error("--records must be 10 or more, --repeats 1 or more, and --set takes KEY=VALUE")
@@ -53,12 +59,14 @@ def parse_arguments() -> argparse.Namespace:
 
 
 @contextmanager
-def start_servers() -> Iterator[Bench]:
+def start_servers(*plugins: Path) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="graft-bench-") as scratch:
         folder = Path(scratch)
         kafka = KafkaServer.create(folder / "kafka", jvm_flags=("-Xms1g", "-Xmx1g"))
         settings = {"server.memory.pagecache.size": "2g", "db.tx_log.preallocate": None}
-        neo4j = Neo4jServer.create(folder / "neo4j", settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"))
+        neo4j = Neo4jServer.create(
+            folder / "neo4j", settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"), plugins=plugins
+        )
         with running(kafka, neo4j):
             bench = Bench(Kafka(kafka), Neo4j(neo4j), folder)
             with bench.neo4j.driver:
@@ -99,6 +107,10 @@ def measure(
 
 def main() -> int:
     options = parse_arguments()
+    if options.workloads == ["capture"]:
+        with start_servers(EXTENSION) as bench:
+            measure_capture(bench, options.records, options.repeats)
+        return 0
     results: Results = {}
     worker_figures: dict[str, float] = {}
     with start_servers() as bench:

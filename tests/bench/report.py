@@ -20,7 +20,7 @@ WORKER_LIMITS = {
 }
 
 
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
+def print_table(rows: Sequence[Sequence[str]]) -> None:
     if len(rows) < 2:
         return
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -66,7 +66,7 @@ def _print_rival_ratios(results: Results) -> None:
     means = [geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
     rows = [[name, *(f"{ratio:.2f}x" for ratio in pair)] for name, pair in (ratios | {"geometric mean": means}).items()]
     rows[-1][-1] += f" (goal {GOAL_OVER_TUNED_RIVAL}x {_verdict(means[-1] >= GOAL_OVER_TUNED_RIVAL)})"
-    _print_table([["Workload", "Graft / best rival at defaults", "Graft / best rival tuned"], *rows])
+    print_table([["Workload", "Graft / best rival at defaults", "Graft / best rival tuned"], *rows])
 
 
 def print_report(results: Results, worker_figures: Mapping[str, float]) -> None:
@@ -79,8 +79,8 @@ def print_report(results: Results, worker_figures: Mapping[str, float]) -> None:
         f"Peak MB (<= {MOST_PEAK_MB})",
         "Graph",
     ]
-    _print_table([header, *(_row(workload, name, runs) for workload, runs in results.items() for name in runs)])
+    print_table([header, *(_row(workload, name, runs) for workload, runs in results.items() for name in runs)])
     _print_rival_ratios(results)
     figures = ((*WORKER_LIMITS[key], value) for key, value in worker_figures.items())
     rows = [[title, f"{value:.2f}", f"<= {limit} {_verdict(value <= limit)}"] for title, limit, value in figures]
-    _print_table([["Worker", "Measured", "Target"], *rows])
+    print_table([["Worker", "Measured", "Target"], *rows])

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from stack import waiting
+from stack.cdc_stand_in import STAND_IN_SETTINGS, build_cdc_stand_in
 from stack.kafka_client import Kafka
 from stack.kafka_server import KafkaServer
 from stack.neo4j_client import Neo4j
 from stack.neo4j_server import Neo4jServer
-from stack.paths import KEPT_SERVERS
+from stack.paths import EXTENSION, KEPT_SERVERS
 from stack.worker import Worker
 
 
@@ -56,6 +57,25 @@ def neo4j(shared_neo4j: Neo4j) -> Iterator[Neo4j]:
     shared_neo4j.wipe()
     yield shared_neo4j
     shared_neo4j.server.start()
+
+
+@pytest.fixture(scope="session")
+def extended_neo4j(tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Config) -> Iterator[Neo4j]:
+    folder, version = tmp_path_factory.mktemp("neo4j"), pytestconfig.getoption("neo4j_version")
+    plugins = [EXTENSION, build_cdc_stand_in(folder)]
+    with Neo4jServer.create(folder, STAND_IN_SETTINGS, version, plugins=plugins) as server:
+        client = Neo4j(server)
+        with client.driver:
+            yield client
+
+
+@pytest.fixture
+def source(extended_neo4j: Neo4j) -> Neo4j:
+    """A second server, empty, with Graft's extension and the stand-in for db.cdc. A test may kill it."""
+    extended_neo4j.server.start()
+    extended_neo4j.unregister_readers()
+    extended_neo4j.wipe()
+    return extended_neo4j
 
 
 @pytest.fixture(scope="module")

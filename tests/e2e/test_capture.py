@@ -10,21 +10,7 @@ import pytest
 from neo4j.exceptions import ClientError, Neo4jError
 
 from stack.kafka_client import Record, unique_name
-from stack.paths import EXTENSION
 from stack.waiting import eventually
-
-
-@pytest.fixture(scope="module")
-def captured_neo4j(start_neo4j):
-    return start_neo4j(plugins=[EXTENSION])
-
-
-@pytest.fixture
-def source(captured_neo4j):
-    captured_neo4j.server.start()
-    captured_neo4j.unregister_readers()
-    captured_neo4j.wipe()
-    return captured_neo4j
 
 
 class Capture:
@@ -149,7 +135,8 @@ def test_events_have_the_streams_format_and_order(source, capture):
     source.require_unique("Person", "name")
     stream = capture()
     ids = source.run(
-        "CREATE (m:Movie)<-[r:ACTED_IN {roles: ['Neo']}]-(p:Person {name: 'Keanu'}) RETURN id(m) AS m, id(r) AS r, id(p) AS p"
+        "CREATE (m:Movie)<-[r:ACTED_IN {roles: ['Neo']}]-(p:Person {name: 'Keanu'}) "
+        "RETURN id(m) AS m, id(r) AS r, id(p) AS p"
     )[0]
     records = stream.records()
     event = json.loads(records[2].value)

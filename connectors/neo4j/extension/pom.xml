@@ -66,6 +66,22 @@
               <include>*:lz4-java</include>
             </includes>
           </artifactSet>
+          <!-- Neo4j loads every class of a plugin, and warns of these, which only servers use. -->
+          <filters>
+            <filter>
+              <artifact>org.apache.kafka:kafka-clients</artifact>
+              <excludes>
+                <exclude>**/*Grpc*</exclude>
+                <exclude>**/opentelemetry/proto/**/logs/**</exclude>
+                <exclude>**/opentelemetry/proto/**/profiles/**</exclude>
+                <exclude>**/opentelemetry/proto/**/trace/**</exclude>
+                <exclude>**/BrokerJwtValidator*</exclude>
+                <exclude>**/OAuthBearerValidatorCallbackHandler*</exclude>
+                <exclude>**/*VerificationKeyResolver*</exclude>
+                <exclude>**/RefreshingHttpsJwks*</exclude>
+              </excludes>
+            </filter>
+          </filters>
         </configuration>
       </plugin>
       <plugin>

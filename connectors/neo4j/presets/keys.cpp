@@ -152,6 +152,19 @@ Options connection_keys(Generation generation) {
   return keys;
 }
 
+Options after_connection_keys(Generation generation, const Options& own) {
+  Options all = connection_keys(generation);
+  std::ranges::copy(own, std::back_inserter(all));
+  return all;
+}
+
+void copy_if_set(const Settings& own, Translation& native,
+                 std::initializer_list<std::pair<std::string_view, std::string_view>> keys_and_options) {
+  for (const auto& [key, option] : keys_and_options) {
+    if (own.is_set(key)) native.set(option, own.text(key), key);
+  }
+}
+
 void translate_connection(Generation generation, const Settings& own, std::string_view prefix, Translation& native) {
   ConnectionTranslator(generation, own, prefix, native).translate();
 }

@@ -13,6 +13,11 @@ enum class Generation : uint8_t { legacy, current };
 constexpr Option without_effect(const char* name) { return Option::text(name, "Accepted, and has no effect."); }
 
 Options connection_keys(Generation generation);
+Options after_connection_keys(Generation generation, const Options& own);
+
+// Keys that the user left alone leave Graft's defaults too: its batches are far larger than the connectors'.
+void copy_if_set(const Settings& own, Translation& native,
+                 std::initializer_list<std::pair<std::string_view, std::string_view>> keys_and_options);
 
 // Sets the Bolt options under `prefix`, such as `sink.`.
 void translate_connection(Generation generation, const Settings& own, std::string_view prefix, Translation& native);

@@ -8,20 +8,6 @@
 namespace graft::neo4j {
 namespace {
 
-Options after_connection_keys(Generation generation, const Options& own) {
-  Options all = connection_keys(generation);
-  std::ranges::copy(own, std::back_inserter(all));
-  return all;
-}
-
-// Keys that the user left alone leave Graft's defaults too: its batches are far larger than the connectors'.
-void copy_if_set(const Settings& own, Translation& native,
-                 std::initializer_list<std::pair<std::string_view, std::string_view>> keys_and_options) {
-  for (const auto& [key, option] : keys_and_options) {
-    if (own.is_set(key)) native.set(option, own.text(key), key);
-  }
-}
-
 NativeOptions with(NativeOptions options, const NativeOption& one_more) {
   options.push_back(one_more);
   return options;

@@ -4,6 +4,7 @@
 
 namespace graft::neo4j {
 
+const graft_plugin* cdc_source();
 const graft_plugin* outbox_source();
 
 }  // namespace graft::neo4j

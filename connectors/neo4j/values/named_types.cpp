@@ -9,31 +9,10 @@
 #include "plugins/support/decimal.hpp"
 #include "plugins/support/json.hpp"
 #include "plugins/support/temporal.hpp"
+#include "wrapped_types.hpp"
 
 namespace graft::neo4j {
 namespace {
-
-struct WrappedType {
-  std::string_view scalar;
-  std::string_view list;
-  uint32_t kind;
-  std::string_view java_name;
-};
-
-constexpr std::array<WrappedType, 12> wrapped_types{{
-    {"S", "LS", GRAFT_STRING},
-    {"I64", "LI64", GRAFT_INT},
-    {"F64", "LF64", GRAFT_FLOAT},
-    {"B", "LB", GRAFT_BOOL},
-    {"BA", "BA", GRAFT_BYTES},
-    {"TLD", "LTLD", GRAFT_DATE, "LocalDate"},
-    {"TLDT", "LTLDT", GRAFT_LOCAL_DATE_TIME, "LocalDateTime"},
-    {"TLT", "LTLT", GRAFT_LOCAL_TIME, "LocalTime"},
-    {"TZDT", "LZDT", GRAFT_DATE_TIME, "ZonedDateTime"},
-    {"TOT", "LTOT", GRAFT_TIME, "OffsetTime"},
-    {"TD", "LTD", GRAFT_DURATION},
-    {"SP", "LSP", GRAFT_POINT},
-}};
 
 // Nothing unless every one of them is an integer. Protobuf leaves out those that are zero.
 template <size_t Count>

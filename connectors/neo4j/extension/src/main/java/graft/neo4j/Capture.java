@@ -25,6 +25,7 @@ final class Capture extends LifecycleAdapter {
   private final Object registering = new Object();
   private volatile List<Reader> readers;
   private boolean isListening;
+  private boolean expectsReceipts;
 
   Capture(Database database, DatabaseManagementService databases) {
     super();
@@ -58,7 +59,17 @@ final class Capture extends LifecycleAdapter {
     listen(false);
   }
 
-  synchronized void listen(boolean wanted) {
+  /** From now on commits may carry receipts of streams.consume. */
+  synchronized void expectReceipts() {
+    expectsReceipts = true;
+    listen(true);
+  }
+
+  private synchronized void listenIfNeeded() {
+    listen(expectsReceipts || !readers.isEmpty());
+  }
+
+  private synchronized void listen(boolean wanted) {
     if (wanted && !isListening) {
       databases.registerTransactionEventListener(database.name(), listener);
     } else if (!wanted && isListening) {
@@ -119,6 +130,7 @@ final class Capture extends LifecycleAdapter {
       if (reader != null) {
         reader.deleteNode();
         readers = readers.stream().filter(each -> !each.equals(reader)).toList();
+        listenIfNeeded();
         database.awaitCommits(() -> false);
       }
       long total = 0;
@@ -155,7 +167,7 @@ final class Capture extends LifecycleAdapter {
   private synchronized List<Reader> load() {
     if (readers == null) {
       readers = database.transact(this::readReaders);
-      listen(!readers.isEmpty());
+      listenIfNeeded();
     }
     return readers;
   }

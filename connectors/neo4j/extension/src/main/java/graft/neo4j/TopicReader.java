@@ -56,18 +56,15 @@ final class TopicReader {
 
   Stream<Object> read(Transaction tx) {
     List<ConsumerRecord<byte[], byte[]>> records = poll();
-    Stream<ConsumerRecord<byte[], byte[]>> given = records.stream();
     if (!records.isEmpty() && Boolean.parseBoolean(text("commit", "true"))) {
-      // A reader that is loaded later would turn the listener off again.
-      capture.readers();
-      capture.listen(true);
+      capture.expectReceipts();
       Node receipt = tx.createNode(OwnNodes.RECEIPT);
       receipt.setProperty(Messages.TOPIC, topic);
       receipt.setProperty(BROKER, text("broker", ""));
       receipt.setProperty(GROUP, text("groupId", ""));
       records.forEach(each -> receipt.setProperty(OFFSET + each.partition(), each.offset() + 1));
     }
-    return given.filter(each -> each.value() != null).map(this::value).toList().stream();
+    return records.stream().filter(each -> each.value() != null).map(this::value).toList().stream();
   }
 
   static void commit(Database database, Map<String, Object> receipt) {
