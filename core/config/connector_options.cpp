@@ -36,7 +36,7 @@ Options connector_options(bool is_source) {
       Option::list("topics", "The topics to consume."),
       Option::text("topics.regex", "Instead of `topics`: a regular expression for whole topic names."),
       Option::integer("batch.max.records", "The largest batch. Below it, the size adapts to the target.")
-          .fallback("50000")
+          .fallback("20000")
           .minimum("1"),
       Option::text("delivery.guarantee", "With exactly_once, a sink that can do so stores its position with the data.")
           .choices("exactly_once,at_least_once")
