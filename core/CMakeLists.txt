@@ -45,6 +45,11 @@ graft_library(graft_rest
   rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/request_guard.cpp
   LINK graft_cluster Boost::url)
 
-add_executable(graft cli/main.cpp cli/run.cpp)
-target_link_libraries(graft PRIVATE graft_kafka graft_rest CLI11::CLI11)
+graft_library(graft_verify
+  verify/comparison.cpp verify/element.cpp verify/expectation.cpp verify/report.cpp verify/sorter.cpp
+  verify/value_text.cpp
+  LINK graft_pipeline)
+
+add_executable(graft cli/files.cpp cli/main.cpp cli/run.cpp cli/verify.cpp)
+target_link_libraries(graft PRIVATE graft_kafka graft_rest graft_verify CLI11::CLI11)
 set_target_properties(graft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -9,4 +9,4 @@ graft_library(graft_neptune
   writing/excerpt.cpp writing/positions.cpp writing/schedule.cpp writing/writer.cpp
   LINK graft_neptune_mapping graft_net Boost::url AWS::aws-c-auth)
 
-graft_plugin(neptune plugin.cpp gremlin/sink.cpp LINK graft_neptune)
+graft_plugin(neptune plugin.cpp gremlin/inspector.cpp gremlin/sink.cpp LINK graft_neptune)

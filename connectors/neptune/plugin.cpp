@@ -1,5 +1,5 @@
-#include "graft/plugin.hpp"
-
+#include "graft/inspector.hpp"
+#include "gremlin/inspector.hpp"
 #include "gremlin/sink.hpp"
 
-GRAFT_PLUGINS(graft::sink<graft::gremlin::Sink>())
+GRAFT_PLUGINS(graft::sink<graft::gremlin::Sink>(), graft::sink_inspector<graft::gremlin::Inspector>())

@@ -7,7 +7,7 @@
 #include <future>
 
 #include "core/base/version.hpp"
-#include "core/config/documents.hpp"
+#include "core/cli/files.hpp"
 #include "core/kafka/clients.hpp"
 #include "core/pipeline/sink_task.hpp"
 #include "core/pipeline/source_task.hpp"
@@ -16,48 +16,6 @@
 
 namespace graft::core {
 namespace {
-
-struct ConnectorFile {
-  std::filesystem::path path;
-  ConfigDocument document;
-};
-
-struct Files {
-  WorkerConfig worker;
-  std::vector<ConnectorFile> connectors;
-};
-
-// Rethrows a fault with the name of the file that holds it.
-auto in_file(const std::filesystem::path& path, const auto& action) {
-  try {
-    return action();
-  } catch (const std::exception& error) {
-    throw std::runtime_error(fmt::format("{}: {}", path.string(), error.what()));
-  }
-}
-
-Files read_files(const std::vector<std::string>& paths) {
-  Files files;
-  for (const std::string& path : paths) {
-    ConfigDocument document = read_config_file(path);
-    const bool is_connector = document.is_wrapped || document.config.contains("connector.class");
-    if (is_connector || &path != &paths.front()) {
-      document.config.try_emplace("name", std::filesystem::path(path).stem());
-      files.connectors.push_back({path, std::move(document)});
-    } else {
-      files.worker = in_file(path, [&] { return WorkerConfig(document.config); });
-    }
-  }
-  return files;
-}
-
-void load_plugins(Registry& registry, const WorkerConfig& config) {
-  std::vector<std::filesystem::path> places{bundled_plugin_folder()};
-  places.insert(places.end(), config.plugin_path.begin(), config.plugin_path.end());
-  for (const auto& place : places) {
-    for (const std::string& failure : registry.load(place)) log(Level::error, failure);
-  }
-}
 
 std::unique_ptr<Task> make_sink_task(const TaskContext& context) {
   std::unique_ptr<Consumer> consumer = make_consumer(context, prefetch_budget(context.plan.memory_budget));

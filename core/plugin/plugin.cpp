@@ -1,6 +1,7 @@
 #include "core/plugin/plugin.hpp"
 
 #include <fmt/format.h>
+#include <graft/abi_inspector.h>
 
 #include <array>
 #include <graft/value.hpp>
@@ -30,6 +31,14 @@ void adopt(Plugin& plugin) {
   require(is_complete(plugin.table<Table>()), plugin.name(), "lacks a function that its kind requires");
 }
 
+// Only `graft verify` calls an inspector, and it takes the table from the declaration.
+template <class Table, auto Slot>
+void check_inspector(Plugin& plugin) {
+  const void* declared = plugin.declaration.functions;
+  require(widened<Table>(declared, *static_cast<const uint32_t*>(declared)).*Slot != nullptr, plugin.name(),
+          "lacks the function of an inspector");
+}
+
 struct Kind {
   std::string_view name;
   std::string_view suffix;
@@ -37,13 +46,16 @@ struct Kind {
 };
 
 // In the order of the ABI's kinds.
-constexpr std::array<Kind, GRAFT_PRESET> kinds{{{"converter", "Converter", adopt<graft_converter>},
-                                                {"transform", "Transformation", adopt<graft_transform>},
-                                                {"predicate", "Predicate", adopt<graft_predicate>},
-                                                {"decoder", "Decoder", adopt<graft_decoder>},
-                                                {"sink", "Sink", adopt<graft_sink>},
-                                                {"source", "Source", adopt<graft_source>},
-                                                {"connector class", "Connector", adopt<graft_preset>}}};
+constexpr std::array<Kind, GRAFT_SINK_INSPECTOR> kinds{
+    {{"converter", "Converter", adopt<graft_converter>},
+     {"transform", "Transformation", adopt<graft_transform>},
+     {"predicate", "Predicate", adopt<graft_predicate>},
+     {"decoder", "Decoder", adopt<graft_decoder>},
+     {"sink", "Sink", adopt<graft_sink>},
+     {"source", "Source", adopt<graft_source>},
+     {"connector class", "Connector", adopt<graft_preset>},
+     {"source inspector", "Inspector", check_inspector<graft_source_inspector, &graft_source_inspector::describe>},
+     {"sink inspector", "Inspector", check_inspector<graft_sink_inspector, &graft_sink_inspector::predict>}}};
 
 }  // namespace
 

@@ -22,7 +22,8 @@ Sink::Sink(const Settings& settings, Host host)
       config_(bolt::read_config(settings)),
       positions_(settings, host),
       templates_(settings, host),
-      graph_(settings, host, config_, client_) {}
+      graph_(settings, host, config_, client_),
+      scan_(settings) {}
 
 void Sink::open(Call call, uint32_t /*traits*/) { probe(call); }
 
@@ -124,4 +125,4 @@ std::string Sink::explain(Call call, const Batch& batch) {
 
 }  // namespace graft::neo4j
 
-GRAFT_PLUGINS(graft::sink<graft::neo4j::Sink>())
+GRAFT_PLUGINS(graft::sink<graft::neo4j::Sink>(), graft::neo4j::copy_inspector())

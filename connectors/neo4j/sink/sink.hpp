@@ -4,6 +4,7 @@
 #include "connectors/neo4j/templates/template_set.hpp"
 #include "graph_writer.hpp"
 #include "positions.hpp"
+#include "scan.hpp"
 
 namespace graft::neo4j {
 
@@ -24,6 +25,7 @@ class Sink {
   }
   void write(Call call, const Batch& batch);
   std::string explain(Call call, const Batch& batch);
+  std::span<const Change> scan(Call call, Text& cursor) { return scan_.next_page(call, client_, cursor); }
 
  private:
   // Neighbouring items that have one template, or that are all graph changes.
@@ -50,6 +52,7 @@ class Sink {
   Positions positions_;
   TemplateSet templates_;
   GraphWriter graph_;
+  Scan scan_;
   bolt::Writer parameters_;
 };
 

@@ -2,4 +2,4 @@
 
 #include "sources.hpp"
 
-GRAFT_PLUGINS(graft::neo4j::cdc_source(), graft::neo4j::outbox_source())
+GRAFT_PLUGINS(graft::neo4j::cdc_source(), graft::neo4j::outbox_source(), graft::neo4j::outbox_inspector())

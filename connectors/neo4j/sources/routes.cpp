@@ -101,7 +101,7 @@ void Routes::read(const Settings& settings, std::string_view key, std::string_vi
   } while (!in.is_at_end());
 }
 
-std::string Routes::to_json(std::string_view database) const {
+std::vector<Route> Routes::in_database(std::string_view database) const {
   const auto is_elsewhere = [&](const Route& route) {
     const auto lower = [](unsigned char letter) { return std::tolower(letter); };
     return !route.database.empty() && !std::ranges::equal(route.database, database, {}, lower, lower);
@@ -115,7 +115,11 @@ std::string Routes::to_json(std::string_view database) const {
     }
   }
   if (routes.empty()) throw fatal(fmt::format("every route is for another database than {}", database));
+  return routes;
+}
 
+std::string Routes::to_json(std::string_view database) const {
+  const std::vector<Route> routes = in_database(database);
   ArenaStorage storage;
   const Arena arena = storage.arena();
   std::vector<Value> described;

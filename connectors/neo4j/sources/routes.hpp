@@ -25,7 +25,10 @@ class Routes {
   // Complains of every option that is wrong.
   explicit Routes(const Settings& settings);
 
-  // Those that hold in one database, as the extension takes them. Equal settings give equal text.
+  // Those that hold in one database. Throws if there is none.
+  std::vector<Route> in_database(std::string_view database) const;
+
+  // The same, as the extension takes them. Equal settings give equal text.
   std::string to_json(std::string_view database) const;
 
  private:

@@ -6,5 +6,6 @@ namespace graft::neo4j {
 
 const graft_plugin* cdc_source();
 const graft_plugin* outbox_source();
+const graft_plugin* outbox_inspector();
 
 }  // namespace graft::neo4j

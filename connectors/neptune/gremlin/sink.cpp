@@ -6,7 +6,6 @@
 #include "reads.hpp"
 
 namespace graft::gremlin {
-namespace {
 
 neptune::ValueRule read_value_rule(const Settings& settings) {
   return {settings.text("lists") == "set", settings.text("temporals") == "date"};
@@ -27,8 +26,6 @@ Change as_create(const neptune::Element& element, Arena arena) {
   set_properties(change, element.properties);
   return change;
 }
-
-}  // namespace
 
 Options Sink::options() {
   Options all = Server::options();

@@ -6,6 +6,11 @@
 
 namespace graft::gremlin {
 
+neptune::ValueRule read_value_rule(const Settings& settings);
+
+// As `scan` gives it.
+Change as_create(const neptune::Element& element, Arena arena);
+
 class Sink {
  public:
   static constexpr const char* name = "gremlin";

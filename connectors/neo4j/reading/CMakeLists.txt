@@ -1,0 +1,1 @@
+graft_library(graft_neo4j_reading pages.cpp LINK graft_bolt)
