@@ -71,6 +71,7 @@ def graph_after_crashes(kafka, shared_neo4j, tmp_path_factory):
     for label, key in [("Merged", "id"), ("Buyer", "buyer"), ("Item", "item")]:
         neo4j.require_unique(label, key)
     topics = {kafka.create_topic(partitions=stream.partitions): stream for stream in STREAMS.values()}
+    laned = {topic for topic, name in zip(topics, STREAMS, strict=True) if name.endswith("in lanes")}
 
     def add_backlog(turn):
         for topic, stream in topics.items():
@@ -85,6 +86,9 @@ def graph_after_crashes(kafka, shared_neo4j, tmp_path_factory):
 
         eventually(has_grown, longest_pause=0.01)
 
+    def in_lanes():
+        return {topic for topic in laned if "writes_in_lanes" in worker.tasks(topic)[0]["counters"]}
+
     def count_nodes():
         return neo4j.value("MATCH (x) WHERE NOT x:GraftOffset RETURN count(x)")
 
@@ -96,10 +100,11 @@ def graph_after_crashes(kafka, shared_neo4j, tmp_path_factory):
         worker.start()
         for topic, stream in topics.items():
             worker.create_connector(neo4j.connection() | stream.config | {"topics": topic}, name=topic)
-        nodes, crashes_in_mid_stream = 0, 0
+        nodes, crashes_in_mid_stream, seen_in_lanes = 0, 0, set()
         for turn, name in enumerate(VICTIMS, 1):
             victim = {"worker": worker, "neo4j": neo4j.server}[name]
             await_more_nodes_than(nodes)
+            seen_in_lanes |= in_lanes()
             victim.kill()
             crashes_in_mid_stream += not all(kafka.is_caught_up(topic, topic) for topic in topics)
             if turn < len(VICTIMS):
@@ -109,6 +114,7 @@ def graph_after_crashes(kafka, shared_neo4j, tmp_path_factory):
         for topic in topics:
             worker.await_caught_up(kafka, topic, topic, timeout=120)
         assert crashes_in_mid_stream > 0
+        assert seen_in_lanes | in_lanes() == laned
     finally:
         worker.kill()
         print(worker.log[-8000:])

@@ -1,5 +1,6 @@
 """Starting and stopping the worker: its files, and what survives a restart."""
 
+import json
 import subprocess
 
 from stack.kafka_client import unique_name
@@ -20,13 +21,12 @@ def test_connector_files_in_each_format_with_references(kafka, neo4j, start_work
     connection = neo4j.connection()
     (tmp_path / "secrets.properties").write_text(f"password = {connection['sink.password']}\n")
     password = f"${{file:{tmp_path}/secrets.properties:password}}"
+    references = {"sink.endpoint": "${env:NEO4J}", "sink.password": password, "sink.template": CREATE}
     files = {
         "one.properties": f"name=one\nconnector.class=GraftSink\ntopics={topics[0]}\nsink=neo4j\n"
         f"sink.endpoint=${{env:NEO4J}}\nsink.username=neo4j\nsink.password={password}\n"
         "sink.template=CREATE \\\n  (:Plant {tag: event.tag})\n",
-        "two.json": f'{{"name": "two", "config": {{"connector.class": "GraftSink", "topics": "{topics[1]}", "sink": "neo4j",'
-        f'"sink.endpoint": "${{env:NEO4J}}", "sink.username": "neo4j", "sink.password": "{password}",'
-        f'"sink.template": "{CREATE}"}}}}',
+        "two.json": json.dumps({"name": "two", "config": connection | references | {"topics": topics[1]}}, indent=2),
         "three.yaml": f"connector.class: GraftSink\ntopics: [{topics[2]}]\nsink: neo4j\nsink.endpoint: ${{env:NEO4J}}\n"
         f"sink.username: neo4j\nsink.password: {password}\nsink.template: |\n  {CREATE}\n",
     }

@@ -113,7 +113,9 @@ void GraphWriter::write(Call call, const Batch& batch) {
     } else {
       is_written = write_in_one(attempt, unwritten);
     }
+    if (lanes) host_.count("writes_in_lanes");
     lanes_failed_ = false;
+
     host_.log(GRAFT_LOG_DEBUG,
               fmt::format("{} {} records of {} partitions {} in {} ms", is_written ? "wrote" : "must plan again for",
                           batch.item_count, batch.span_count, manner,
