@@ -272,7 +272,7 @@ def test_a_node_that_changes_topic_keeps_its_relationships(kafka, source, captur
 def test_the_snapshot_hands_over_while_the_database_is_written_to(source, capture, neo4j):
     source.run("CREATE INDEX FOR (n:Item) ON n.k")
     # The writers keep to the first keys, whose nodes lie among the others.
-    source.run("UNWIND range(0, 5999) AS i CREATE (:Item {k: i * 7 % 6000})-[:NEXT {v: i}]->(:Leaf {i: i})")
+    source.run("UNWIND range(0, 3999) AS i CREATE (:Item {k: i * 7 % 4000})-[:NEXT {v: i}]->(:Leaf {i: i})")
     with random_writers(source, keys=200):
         stream = capture(partitions=4, waits=False)
         stream.copy_to(neo4j)
@@ -297,7 +297,7 @@ def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture
     read = "CALL graft.outbox.read($name, $routes, $stream, $last, 0, 1, 0) YIELD sequence RETURN sequence"
     claimed = source.value(read, name=stream.name, last=last, **reader)
     source.run("MATCH (n) DETACH DELETE n")
-    source.server.stop()
+    source.server.kill()
     source.server.start()
     new_ids = source.value("UNWIND range(1, 6000) AS i CREATE (n:New {j: i}) RETURN collect(id(n))")
     assert set(old_ids) & set(new_ids)
@@ -315,6 +315,34 @@ def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture
     )
     await_same(source, neo4j)
     assert source.value("MATCH (n:GraftOutbox) RETURN count(n)") == 0
+
+
+def test_a_delete_of_all_does_not_disturb_a_running_connector(source, capture):
+    stream = capture(config={"source.batch.interval": 0})
+    for number in range(100):
+        source.run("CREATE (:Item {n: $n})", n=number)
+        source.run("MATCH (n) DETACH DELETE n")
+    assert [summary(event) for event in stream.events()] == [
+        (operation, "Item", {"n": number}) for number in range(100) for operation in ("created", "deleted")
+    ]
+
+
+def test_a_restored_database_goes_on_with_higher_sequences(source, capture, worker):
+    stream = capture()
+    backup = source.value("MATCH (n:GraftReader) RETURN properties(n)")
+    source.run("CREATE (:Lost)")
+    [lost] = stream.records()
+    worker.stop()
+    source.unregister_readers()
+    # Readers are loaded at a start, so the node waits for the restart that follows.
+    source.run("CREATE (n:GraftReader) SET n = $backup CREATE (:GraftReader {graft_name: 1})", backup=backup)
+    source.server.restart()
+    worker.start()
+    source.run("CREATE (:Later)")
+    [later] = stream.records()
+    assert sequence(later)[0] == sequence(lost)[0]
+    assert sequence(later)[1] > sequence(lost)[1]
+    assert "restored" in worker.tasks(stream.name)[0]["notices"][0]
 
 
 def test_changes_wait_while_kafka_is_down(kafka, source, capture):

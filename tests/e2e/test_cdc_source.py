@@ -92,6 +92,8 @@ def test_records_follow_selectors_and_strategies(kafka, cdc, worker):
     whole, renamed = kafka.create_topic(), kafka.create_topic()
     options = {
         "neo4j.payload-mode": "COMPACT",
+        "key.converter": "JsonConverter",
+        "key.converter.schemas.enable": "false",
         f"neo4j.cdc.topic.{whole}.key-strategy": "ELEMENT_ID",
         f"neo4j.cdc.topic.{renamed}.patterns.0.pattern": "(:Plant{name})",
         f"neo4j.cdc.topic.{renamed}.patterns.0.operation": "update",
@@ -107,7 +109,7 @@ def test_records_follow_selectors_and_strategies(kafka, cdc, worker):
     commit(cdc, plant(8), plant(8, "u", {"tag": 8}, {"tag": 8, "name": "fig"}), plant(7, after={"tag": 7, "name": "x"}))
 
     [record] = await_records(kafka, whole, 1)
-    assert (record.key, record.timestamp) == (b"4:db:7", COMMITTED.timestamp() * 1000)
+    assert (record.key, record.timestamp) == (b'"4:db:7"', COMMITTED.timestamp() * 1000)
     assert record.headers == {
         "neo4j.source.cdc.id": b"change-3",
         "neo4j.source.cdc.tx-id": b"40",

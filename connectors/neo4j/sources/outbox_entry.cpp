@@ -11,10 +11,16 @@ namespace {
 
 constexpr std::array<std::string_view, 3> operations{"created", "updated", "deleted"};
 constexpr size_t created = 0;
+constexpr size_t updated = 1;
 constexpr size_t deleted = 2;
 constexpr size_t message_kind = 6;
 
 Error damaged() { return fatal("an entry of the outbox is damaged"); }
+
+struct Properties {
+  std::span<const Member> values;
+  std::span<const Member> types;
+};
 
 class EntryReader {
  public:
@@ -69,22 +75,29 @@ class EntryReader {
     if (is_relationship) {
       payload.push_back(member("label", name()));
       for (const std::string_view side : {"start", "end"}) {
-        payload.push_back(member(side, map({member("id", make_string(numbered(""))),
-                                            member("labels", labels(constraints)), member("ids", properties())})));
+        payload.push_back(
+            member(side, map({member("id", make_string(numbered(""))), member("labels", labels(constraints)),
+                              member("ids", make_map(properties().values))})));
       }
     }
-    const auto state = [&] {
-      if (is_relationship) return map({member("properties", properties())});
-      return map({member("labels", labels(constraints)), member("properties", properties())});
+    const Value labels_before = is_relationship || operation == created ? null_value : labels(constraints);
+    const Value labels_after = is_relationship || operation == deleted ? null_value : labels(constraints);
+    const Properties same = properties();
+    const Properties before = operation == updated ? properties(same) : same;
+    const Properties after = operation == updated ? properties(same) : same;
+    const auto state = [&](const Value& own_labels, const Properties& own) {
+      const Member values = member("properties", make_map(own.values));
+      return is_relationship ? map({values}) : map({member("labels", own_labels), values});
     };
-    payload.push_back(member("before", operation == created ? null_value : state()));
-    payload.push_back(member("after", operation == deleted ? null_value : state()));
+    payload.push_back(member("before", operation == created ? null_value : state(labels_before, before)));
+    payload.push_back(member("after", operation == deleted ? null_value : state(labels_after, after)));
 
     const Value meta =
         map({member("timestamp", timestamp_), member("username", username_), member("txId", transaction_),
              member("txEventId", make_int(next_event_++)), member("txEventsCount", event_count_),
              member("operation", make_string(operations[operation])), member("source", source_)});
-    const Value schema = map({member("properties", last_types_), member("constraints", make_list(constraints.span()))});
+    const Value schema =
+        map({member("properties", make_map(after.types)), member("constraints", make_list(constraints.span()))});
     record.key = make_string(key);
     record.value = map({member("meta", meta), member("payload", make_map(payload.span())), member("schema", schema)});
   }
@@ -103,16 +116,17 @@ class EntryReader {
     return make_list(all);
   }
 
-  Value properties() {
-    const auto values = arena_.allocate<Member>(below(size_));
+  Properties properties(const Properties& shared = {}) {
+    const auto values = arena_.allocate<Member>(shared.values.size() + below(size_));
     const auto types = arena_.allocate<Member>(values.size());
-    for (size_t index = 0; index < values.size(); ++index) {
+    std::ranges::copy(shared.values, values.begin());
+    std::ranges::copy(shared.types, types.begin());
+    for (size_t index = shared.values.size(); index < values.size(); ++index) {
       const std::string_view property = view(name());
       types[index] = member(property, name());
       values[index] = member(property, in_.value());
     }
-    last_types_ = make_map(types);
-    return make_map(values);
+    return {values, types};
   }
 
   std::string_view numbered(std::string_view prefix) {
@@ -149,7 +163,6 @@ class EntryReader {
   Value username_{};
   Value event_count_{};
   Value source_{};
-  Value last_types_{};
   int64_t next_event_ = 0;
   std::span<const Value> names_;
   std::span<const Value> constraints_;

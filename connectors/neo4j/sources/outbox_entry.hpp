@@ -2,9 +2,12 @@
 //
 // An entry is a row of PackStream values. A name is an index into `names`.
 //   entry:        records txId timestamp username firstEvent txEvents [names] [[label [keys]]] record*
-//   record:       kind topic-name, then a node (0 to 2: created, updated, deleted), a relationship (3 to 5) or a
-//   message node:         id (labels properties) for before and for after, where they exist relationship: id type-name
-//   (id labels properties) for each end, then properties for before and for after message:      partition key payload
+//   record:       kind topic-name (node | relationship | message)
+//   kind:         0 to 2 for a node that is created, updated or deleted; 3 to 5 for a relationship; 6 for a message
+//   node:         id, labels for before and for after where they exist, states
+//   relationship: id type-name, (id labels properties) for each end, states
+//   message:      partition key payload
+//   states:       properties; an update has those that it left alone, then the rest of before and of after
 //   labels:       count name*
 //   properties:   count (name type-name value)*
 #pragma once

@@ -175,10 +175,16 @@ final class Capture extends LifecycleAdapter {
   private List<Reader> readReaders(Transaction tx) {
     List<Reader> found = new ArrayList<>();
     try (ResourceIterator<Node> all = tx.findNodes(OwnNodes.READER)) {
-      for (Node node : all.stream().filter(each -> each.hasProperty(ReaderState.NAME)).toList()) {
-        found.add(new Reader(database, ReaderState.read(node), node.getId()).rescan(tx));
+      for (Node node : all.stream().toList()) {
+        try {
+          found.add(new Reader(database, ReaderState.read(node), node.getId()));
+        } catch (ClassCastException | NullPointerException | IllegalArgumentException e) {
+          // Failing would fail every write, also the one that deletes the node.
+          database.log.error("Graft ignores the damaged GraftReader node " + node.getId(), e);
+        }
       }
     }
+    found.forEach(reader -> reader.rescan(tx));
     found.sort(Comparator.comparingLong(reader -> reader.state().registered()));
     return List.copyOf(found);
   }

@@ -84,8 +84,12 @@ final class Changes {
       Map<Long, Change<T>> changes,
       Iterable<PropertyEntry<T>> assigned,
       Iterable<PropertyEntry<T>> removed) {
+    Change<T> change = null;
     for (PropertyEntry<T> entry : assigned) {
-      Change<T> change = changeOf(changes, entry.entity());
+      // An element's properties come together.
+      if (change == null || change.entity.getId() != entry.entity().getId()) {
+        change = changeOf(changes, entry.entity());
+      }
       if (change.before == null) {
         change.after.properties.put(entry.key(), entry.value());
       } else {

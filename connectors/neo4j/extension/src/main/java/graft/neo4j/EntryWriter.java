@@ -5,6 +5,7 @@ import graft.neo4j.Constraints.Unique;
 import graft.neo4j.Router.End;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,19 @@ final class EntryWriter {
     final Packer body = new Packer();
     int records;
     int firstEvent;
+
+    // The same few names come again and again, and the map is the slowest part of writing them.
+    private final String[] recent = new String[64];
+    private final int[] recentIndexes = new int[recent.length];
+
+    int indexOf(String name) {
+      int slot = name.hashCode() & (recent.length - 1);
+      if (!name.equals(recent[slot])) {
+        recent[slot] = name;
+        recentIndexes[slot] = names.computeIfAbsent(name, key -> names.size());
+      }
+      return recentIndexes[slot];
+    }
   }
 
   private final List<Part> parts = new ArrayList<>();
@@ -52,9 +66,9 @@ final class EntryWriter {
     for (State state : new State[] {before, after}) {
       if (state != null) {
         labels(state.labels());
-        properties(state.properties());
       }
     }
+    states(before, after);
     events++;
   }
 
@@ -65,13 +79,9 @@ final class EntryWriter {
     for (End each : new End[] {start, end}) {
       part.body.integer(each.id());
       labels(each.labels());
-      properties(each.keys());
+      properties(each.keys().entrySet());
     }
-    for (State state : new State[] {before, after}) {
-      if (state != null) {
-        properties(state.properties());
-      }
-    }
+    states(before, after);
     events++;
   }
 
@@ -115,9 +125,32 @@ final class EntryWriter {
     labels.forEach(this::name);
   }
 
-  private void properties(Map<String, Object> properties) {
+  /** What an update has left alone is the same object in both states, and is written once. */
+  @SuppressWarnings("PMD.CompareObjectsWithEquals")
+  private void states(State before, State after) {
+    if (before == null || after == null) {
+      properties((after == null ? before : after).properties().entrySet());
+      return;
+    }
+    List<Map.Entry<String, Object>> same = new ArrayList<>();
+    List<Map.Entry<String, Object>> earlier = new ArrayList<>();
+    List<Map.Entry<String, Object>> later = new ArrayList<>();
+    for (Map.Entry<String, Object> each : after.properties().entrySet()) {
+      (each.getValue() == before.properties().get(each.getKey()) ? same : later).add(each);
+    }
+    for (Map.Entry<String, Object> each : before.properties().entrySet()) {
+      if (each.getValue() != after.properties().get(each.getKey())) {
+        earlier.add(each);
+      }
+    }
+    properties(same);
+    properties(earlier);
+    properties(later);
+  }
+
+  private void properties(Collection<Map.Entry<String, Object>> properties) {
     part.body.integer(properties.size());
-    for (Map.Entry<String, Object> property : properties.entrySet()) {
+    for (Map.Entry<String, Object> property : properties) {
       name(property.getKey());
       name(property.getValue().getClass().getSimpleName());
       part.body.value(property.getValue());
@@ -125,11 +158,6 @@ final class EntryWriter {
   }
 
   private void name(String name) {
-    Integer index = part.names.get(name);
-    if (index == null) {
-      index = part.names.size();
-      part.names.put(name, index);
-    }
-    part.body.integer(index);
+    part.body.integer(part.indexOf(name));
   }
 }

@@ -1,5 +1,6 @@
 package graft.neo4j;
 
+import java.lang.reflect.Array;
 import java.util.Map;
 import org.neo4j.graphdb.Node;
 
@@ -36,11 +37,16 @@ record ReaderState(
         (Long) all.get(OwnNodes.STREAM),
         (String) all.get(ROUTES),
         (Long) all.get(REGISTERED),
-        (long[]) all.get(CLAIMED),
-        (long[]) all.get(SEQUENCES),
+        numbers(all.get(CLAIMED)),
+        numbers(all.get(SEQUENCES)),
         (Long) all.get(LAST_SEQUENCE),
         (Long) all.get(OwnNodes.NUMBER),
         (Long) all.get(SNAPSHOT));
+  }
+
+  /** An export and import through Cypher turns an empty array into one of strings. */
+  private static long[] numbers(Object array) {
+    return Array.getLength(array) == 0 ? new long[0] : (long[]) array;
   }
 
   void write(Node node) {

@@ -105,13 +105,26 @@ final class Router {
     if (OwnNodes.marks(change.latest().labels())) {
       return;
     }
-    if (change.before() == null && !routes.ofNode(change.after().labels()).isEmpty()) {
-      // Most bulk writes are of this kind, and there is nothing to compare.
-      for (View view : routes.ofNode(change.after().labels())) {
-        written.add(new NodeEvent(view.topic(), id, null, trimmed(view, change.after())));
-      }
+    List<View> views = routes.ofNode(change.latest().labels());
+    if (views.isEmpty() || changesLabels(change)) {
+      routeMoving(id, change);
       return;
     }
+    for (View view : views) {
+      State before = trimmed(view, change.before());
+      State after = trimmed(view, change.after());
+      if (differ(before, after)) {
+        (after == null ? deleted : written).add(new NodeEvent(view.topic(), id, before, after));
+      }
+    }
+  }
+
+  private static boolean changesLabels(Change<Node> change) {
+    return change.before() != null && !change.before().labels().equals(change.latest().labels());
+  }
+
+  /** For a node that may enter or leave a topic while it lives. */
+  private void routeMoving(long id, Change<Node> change) {
     Map<String, State> before = shown(change, change.before(), true);
     Map<String, State> after = shown(change, change.after(), false);
     boolean isDeleted = false;
@@ -131,7 +144,7 @@ final class Router {
     }
     for (Map.Entry<String, State> now : after.entrySet()) {
       State earlier = isDeleted ? null : before.get(now.getKey());
-      if (hasLeft || earlier == null || differ(earlier, now.getValue())) {
+      if (hasLeft || differ(earlier, now.getValue())) {
         written.add(new NodeEvent(now.getKey(), id, earlier, now.getValue()));
       }
     }
@@ -143,9 +156,6 @@ final class Router {
       return Map.of();
     }
     List<View> views = routes.ofNode(state.labels());
-    if (views.size() == 1) {
-      return Map.of(views.get(0).topic(), trimmed(views.get(0), state));
-    }
     Map<String, State> shown = new LinkedHashMap<>();
     views.forEach(view -> shown.put(view.topic(), trimmed(view, state)));
     if (views.isEmpty()) {
@@ -201,7 +211,7 @@ final class Router {
     for (View view : routes.ofRelationship(type)) {
       State before = trimmed(view, change.before());
       State after = trimmed(view, change.after());
-      if (before == null || after == null || differ(before, after)) {
+      if (differ(before, after)) {
         boolean allKeys = false;
         for (Route route : view.routes()) {
           allKeys |= route.allKeys();
@@ -278,7 +288,9 @@ final class Router {
   }
 
   private static boolean differ(State one, State other) {
-    if (!one.labels().equals(other.labels())
+    if (one == null
+        || other == null
+        || !one.labels().equals(other.labels())
         || one.properties().size() != other.properties().size()) {
       return true;
     }
