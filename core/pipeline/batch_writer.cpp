@@ -57,6 +57,8 @@ void BatchWriter::settle_whole(const Job& job, std::span<Entry> entries) {
     } catch (const Error& error) {
       const graft_status status = error.status();
       if (status == GRAFT_FATAL || status == GRAFT_FENCED || status == GRAFT_CANCELLED) throw;
+      // A sink that commits a large batch in parts meets a conflict now and then, and is no nearer to an outage for it.
+      if (std::ranges::any_of(spans_, [](const Span& span) { return span.reached > span.expected; })) backoff.reset();
       const bool is_one_record = owners_.front() == owners_.back();
       if (status != GRAFT_RETRY && !is_one_record) {
         if (status == GRAFT_TOO_LARGE) shrink(entries.size(), error);
