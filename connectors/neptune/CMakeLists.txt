@@ -3,10 +3,11 @@ find_package(aws-c-auth REQUIRED)
 graft_library(graft_neptune_mapping mapping/ids.cpp mapping/mapping.cpp mapping/stored_values.cpp LINK graft_graph)
 
 graft_library(graft_neptune
-  gremlin/connection.cpp gremlin/graph_binary.cpp gremlin/http.cpp gremlin/reads.cpp gremlin/server.cpp
-  gremlin/websocket.cpp gremlin/writes.cpp
+  gremlin/connection.cpp gremlin/graph_binary.cpp gremlin/http.cpp gremlin/reads.cpp gremlin/rebuilding.cpp
+  gremlin/server.cpp gremlin/sink.cpp gremlin/websocket.cpp gremlin/writes.cpp
   service/endpoint.cpp service/refusals.cpp service/signer.cpp
   writing/excerpt.cpp writing/positions.cpp writing/schedule.cpp writing/writer.cpp
   LINK graft_neptune_mapping graft_net Boost::url AWS::aws-c-auth)
 
-graft_plugin(neptune plugin.cpp gremlin/inspector.cpp gremlin/sink.cpp LINK graft_neptune)
+graft_plugin(neptune plugin.cpp gremlin/inspector.cpp opencypher/server.cpp opencypher/statements.cpp
+  LINK graft_neptune graft_cypher graft_neo4j_templates)

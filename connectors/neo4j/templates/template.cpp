@@ -55,7 +55,7 @@ size_t number_after(std::string_view text, std::string_view label) {
 
 }  // namespace
 
-Template::Template(std::string_view cypher, std::span<const Binding> bindings) : cypher_(cypher) {
+Template::Template(std::string_view cypher, std::span<const Binding> bindings, Wrapping wrapping) : cypher_(cypher) {
   std::vector<Token> all = tokenize(cypher_);
   while (!all.empty() && all.back().is(";")) all.pop_back();
   const Tokens tokens = take_options(all);
@@ -72,16 +72,17 @@ Template::Template(std::string_view cypher, std::span<const Binding> bindings) :
 
   const auto is_union = [](Tokens clause) { return clause.front().is("UNION"); };
   const bool must_return = ends_without_write(clauses.back()) || std::ranges::any_of(clauses, is_union);
-  add_own("UNWIND $rows AS __row CALL {");
+  if (wrapping == Wrapping::subquery) add_own("UNWIND $rows AS __row CALL {");
   for (auto start = clauses.begin();;) {
     const auto end = std::find_if(start, clauses.end(), is_union);
     if (start == end) throw fault_at(cypher_, tokens.back().text.data(), "UNION needs a query on each side");
+    if (wrapping == Wrapping::none) add_own("UNWIND $rows AS __row");
     add_branch({start, end}, must_return);
     if (end == clauses.end()) break;
     add_users(end->front(), end->back());
     start = end + 1;
   }
-  add_own(must_return ? "} RETURN count(*)" : "}");
+  if (wrapping == Wrapping::subquery) add_own(must_return ? "} RETURN count(*)" : "}");
 }
 
 // `CYPHER 25 runtime=slotted` has to lead the whole statement.

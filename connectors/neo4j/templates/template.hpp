@@ -5,10 +5,13 @@
 
 namespace graft::neo4j {
 
+// Without a subquery, which Neptune does not let write, a statement is right only for one row at a time.
+enum class Wrapping : uint8_t { subquery, none };
+
 class Template {
  public:
   // Throws a fatal error that names the place, for faults that show without a server.
-  Template(std::string_view cypher, std::span<const Binding> bindings);
+  Template(std::string_view cypher, std::span<const Binding> bindings, Wrapping wrapping = Wrapping::subquery);
 
   const std::string& statement() const { return statement_; }
 

@@ -84,7 +84,7 @@ Options TemplateSet::options() {
   });
 }
 
-TemplateSet::TemplateSet(const Settings& settings, Host host)
+TemplateSet::TemplateSet(const Settings& settings, Host host, Wrapping wrapping)
     : host_(host),
       rows_(ValueReader(settings), read_tombstones(settings)),
       missing_key_(settings.text("template.key")) {
@@ -95,11 +95,19 @@ TemplateSet::TemplateSet(const Settings& settings, Host host)
     std::optional<NamedTemplate>& slot = by_topic_[std::string(*topic)];
     const std::string key(view(setting.origin.size != 0 ? setting.origin : setting.key));
     try {
-      if (setting.value.size != 0) slot = NamedTemplate{key, Template(view(setting.value), bindings)};
+      if (setting.value.size != 0) slot = NamedTemplate{key, Template(view(setting.value), bindings, wrapping)};
     } catch (const Error& error) {
       faults_ += (faults_.empty() ? "" : "; ") + wrong(key, error.what());
     }
   }
+}
+
+std::vector<const NamedTemplate*> TemplateSet::all() const {
+  std::vector<const NamedTemplate*> found;
+  for (const auto& [topic, each] : by_topic_) {
+    if (each) found.push_back(&*each);
+  }
+  return found;
 }
 
 const NamedTemplate& TemplateSet::for_topic(std::string_view topic) const {

@@ -17,7 +17,9 @@ class TemplateSet {
  public:
   static Options options();
 
-  TemplateSet(const Settings& settings, Host host);
+  TemplateSet(const Settings& settings, Host host, Wrapping wrapping = Wrapping::subquery);
+
+  std::vector<const NamedTemplate*> all() const;
 
   // Throws a fatal error that names the key to set.
   const NamedTemplate& for_topic(std::string_view topic) const;

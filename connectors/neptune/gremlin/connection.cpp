@@ -64,8 +64,7 @@ void Connection::send(Call call, std::string_view bytecode, int64_t timeout_ms) 
   out.put("g"sv);
   out.put(config_.traversal_source);
   out.put("batchSize"sv);
-  out.type(int_type);
-  out.number(results_per_part);
+  out.put(Int{results_per_part});
   if (timeout_ms != 0) {
     out.put("evaluationTimeout"sv);
     out.put(make_int(timeout_ms));

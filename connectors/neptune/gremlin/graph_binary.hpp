@@ -40,6 +40,11 @@ struct Constant {
   std::string_view name;
 };
 
+// For a step that takes no long.
+struct Int {
+  int32_t number;
+};
+
 inline constexpr Constant t_id{token_type, "id"};
 inline constexpr Constant t_label{token_type, "label"};
 inline constexpr Constant single{cardinality_type, "single"};
@@ -66,6 +71,10 @@ class Encoder {
   void put(std::string_view content);
   void put(Constant constant);
   void put(const Value& value);
+  void put(Int value) {
+    type(int_type);
+    number(value.number);
+  }
 
   // For a count that is known only later.
   size_t reserve_count() {

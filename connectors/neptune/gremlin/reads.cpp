@@ -4,8 +4,8 @@
 
 #include "connectors/graph/name_sets.hpp"
 #include "connectors/neptune/mapping/stored_values.hpp"
-#include "graph_binary.hpp"
 #include "plugins/support/json.hpp"
+#include "rebuilding.hpp"
 
 namespace graft::gremlin {
 namespace {
@@ -56,7 +56,7 @@ std::vector<std::string> lookup_traversals(const neptune::Lookups& lookups) {
     all.push_back(bytecode_of([&](Traversal& g) { describe_vertices(g("V", ids), lookups.wants_values); }));
   }
   for (const auto& ids : lookups.edges | std::views::chunk(ids_per_request)) {
-    all.push_back(bytecode_of([&](Traversal& g) { describe_edges(g("E", ids)); }));
+    all.push_back(bytecode_of([&](Traversal& g) { describe_edges(g("E", ids, ids | std::views::transform(parked))); }));
   }
   const auto kind = [](const Between& each) { return std::tuple(each.type, each.from.empty(), each.to.empty()); };
   std::vector<Between> between = lookups.between;

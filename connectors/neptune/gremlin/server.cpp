@@ -6,6 +6,7 @@
 
 #include "plugins/support/json.hpp"
 #include "reads.hpp"
+#include "rebuilding.hpp"
 
 namespace graft::gremlin {
 namespace {
@@ -49,7 +50,7 @@ Server::Server(const Settings& settings, Host host)
       config_(read_config(settings)),
       lanes_(std::clamp<int64_t>(settings.integer("connections"), 1, most_lanes)) {}
 
-size_t Server::request_weight() const { return weight_of_request; }
+neptune::Abilities Server::abilities() const { return {lanes_.size(), weight_of_request, dialect_.rebuilding()}; }
 
 void Server::distrust_connections() {
   for (Lane& lane : lanes_) lane.is_stale = true;
@@ -151,19 +152,31 @@ std::vector<neptune::Element> Server::read(Call call, const neptune::Lookups& lo
     Lane& lane = lanes_[received % lanes_.size()];
     const Part reply = receive_all(call, lane, arena);
     throw_refusal(reply, lane);
-    for (const Value& result : reply.results) elements.push_back(read_element(result, arena));
+    for (const Value& result : reply.results) {
+      std::string_view& id = elements.emplace_back(read_element(result, arena)).id;
+      if (id.starts_with(parking_prefix)) id.remove_prefix(parking_prefix.size());
+    }
   }
   return elements;
 }
 
 void Server::start(Call call, size_t lane, const neptune::Request& request) {
-  send(call, lanes_[lane], write_traversal(request, dialect_), request.record_count);
+  const std::string traversal = write_traversal(request, dialect_);
+  if (const std::string parking = parking_traversal(request, dialect_); !parking.empty()) {
+    send(call, lanes_[lane], parking, request.record_count);
+    await_commit(call, lanes_[lane]);
+  }
+  send(call, lanes_[lane], traversal, request.record_count);
+}
+
+void Server::await_commit(Call call, Lane& lane) {
+  const Part reply = receive_all(call, lane, call.arena());
+  throw_refusal(reply, lane);
+  if (reply.results.empty()) throw neptune::guard_failed();
 }
 
 void Server::finish(Call call, size_t lane) {
-  const Part reply = receive_all(call, lanes_[lane], call.arena());
-  throw_refusal(reply, lanes_[lane]);
-  if (reply.results.empty()) throw fenced("a stored position is not the one that this task left");
+  await_commit(call, lanes_[lane]);
   judge_.note_write();
 }
 

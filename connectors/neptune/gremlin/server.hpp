@@ -16,8 +16,7 @@ class Server final : public neptune::Store {
   // Connects anew, and finds out which dialect the server speaks.
   void introduce(Call call);
 
-  size_t lane_count() const override { return lanes_.size(); }
-  size_t request_weight() const override;
+  neptune::Abilities abilities() const override;
   std::vector<neptune::Element> read(Call call, const neptune::Lookups& lookups, Arena arena) override;
   void start(Call call, size_t lane, const neptune::Request& request) override;
   void finish(Call call, size_t lane) override;
@@ -38,6 +37,7 @@ class Server final : public neptune::Store {
   Part receive(Call call, Lane& lane, Arena arena);
   Part receive_all(Call call, Lane& lane, Arena arena);
   void throw_refusal(const Part& part, const Lane& lane);
+  void await_commit(Call call, Lane& lane);
   void distrust_connections();
   std::string check_writer(Call call);
 

@@ -2,7 +2,7 @@
 
 #include "connectors/graph/name_sets.hpp"
 #include "connectors/neptune/mapping/stored_values.hpp"
-#include "graph_binary.hpp"
+#include "rebuilding.hpp"
 
 namespace graft::gremlin {
 namespace {
@@ -10,58 +10,44 @@ namespace {
 // A longer set is sent as one list, since a traversal may have only so many steps.
 constexpr size_t most_steps_for_set = 20;
 
-constexpr auto selecting = [](std::string_view label, std::string_view part) {
-  return [=](Traversal& each) { each("select", label)("select", part); };
-};
-
-void copy_properties(Traversal& each) {
-  each("properties")("project", "key", "value");
-  each("by", [](Traversal& property) { property("key"); })("by",
-                                                           [](Traversal& property) { property("value"); })("fold");
+std::string_view row_id(const graph::Shape& shape, const graph::Row& row) {
+  return view(*row.keys[shape.end_key_count()]);
 }
 
-void copy_edges(Traversal& each, std::string_view id) {
-  const auto far_end = [id](std::string_view step) {
-    return [=](Traversal& edge) { edge(step)("not", [&](Traversal& end) { end("hasId", id); })("fold"); };
-  };
-  each("bothE")("dedup")("project", "id", "label", "from", "to", "properties")("by", t_id)("by", t_label);
-  each("by", far_end("outV"))("by", far_end("inV"))("by", copy_properties)("fold");
+bool is_rebuild(const graph::Shape& shape, Dialect dialect) {
+  return shape.operation == GRAFT_UPDATE && !shape.added_labels.empty() &&
+         neptune::rebuilds(dialect.rebuilding(), !shape.removed_labels.empty());
 }
 
-void restore_edges(Traversal& each) {
-  const auto end = [](std::string_view part) {
-    return [=](Traversal& edge) {
-      edge(
-          "coalesce", [&](Traversal& far) { far("select", "edge")("select", part)("unfold"); },
-          [](Traversal& near) { near("select", "new"); });
-    };
-  };
-  each("select", "old")("select", "edges")("unfold")("as", "edge");
-  each("addE", selecting("edge", "label"))("from", end("from"))("to", end("to"));
-  each("property", t_id, selecting("edge", "id"))("as", "made");
-  each("select", "edge")("select", "properties")("unfold")("as", "entry")("select", "made");
-  each("property", selecting("entry", "key"), selecting("entry", "value"));
+void check_guards(Traversal& g, std::span<const neptune::Guard> guards) {
+  for (const auto& [id, epoch, offset] : guards)
+    g("V", id)("has", "epoch", make_int(epoch))("has", "offset", make_int(offset));
 }
 
-// No step takes a label away, so the vertex is dropped and made again with its properties and edges. The server does
-// the copying, in a number of steps that does not depend on how many there are.
-void rebuild(Traversal& g, std::string_view id, std::string_view label) {
-  g("V", id)("project", "properties", "edges")("by", copy_properties);
-  g("by", [&](Traversal& each) { copy_edges(each, id); })("as", "old");
-  g("sideEffect", [&](Traversal& each) { each("V", id)("drop"); });
-  g("addV", label)("property", t_id, id)("as", "new");
-  g("sideEffect", [](Traversal& each) {
-    each("select", "old")("select", "properties")("unfold")("as", "held")("select", "new");
-    each("property", set, selecting("held", "key"), selecting("held", "value"));
-  });
-  g("sideEffect", restore_edges);
+// TinkerGraph would lose such an edge without a word. Only the changes of a single record are not parted for it.
+void refuse_adding_twice(const graph::Plan& plan, Dialect dialect) {
+  std::vector<std::string_view> added;
+  bool has_rebuilt = false;
+  bool may_add_twice = false;
+  for (const graph::Statement& statement : plan.statements) {
+    const graph::Shape& shape = *statement.shape;
+    for (const graph::Row& row : statement.rows) {
+      if (shape.entity == GRAFT_RELATIONSHIP && shape.operation == GRAFT_MERGE) added.push_back(row_id(shape, row));
+      if (is_rebuild(shape, dialect) && (std::exchange(has_rebuilt, true) || !added.empty())) may_add_twice = true;
+    }
+  }
+  if (may_add_twice || graph::name_set(added).size() < added.size()) {
+    throw bad_record(
+        "one record makes a relationship twice, or changes labels after it has written relationships or "
+        "other labels: Gremlin needs these in separate records");
+  }
 }
 
 // Each row leaves exactly one traverser: a step that left none would skip the rest, and several would repeat it.
 class RowWriter {
  public:
   RowWriter(Traversal& g, const graph::Shape& shape, const graph::Row& row, Dialect dialect)
-      : g_(g), shape_(shape), row_(row), dialect_(dialect), id_(view(*row.keys[shape.end_key_count()])) {}
+      : g_(g), shape_(shape), row_(row), dialect_(dialect), id_(row_id(shape, row)) {}
 
   void write(const neptune::Edit& edit) {
     if (shape_.operation == GRAFT_MERGE) return is_vertex() ? add_vertex() : add_edge();
@@ -72,7 +58,7 @@ class RowWriter {
 
  private:
   bool is_vertex() const { return shape_.entity == GRAFT_NODE; }
-  Traversal& find(Traversal& each) const { return each(is_vertex() ? "V" : "E", id_); }
+  Traversal& find(Traversal& each) const { return is_vertex() ? each("V", id_) : each("E", id_, parked(id_)); }
 
   void aside(const auto& steps) {
     if (g_.is_empty()) g_("inject", make_int(0));
@@ -94,7 +80,7 @@ class RowWriter {
   }
 
   void relabel(const graph::NameSet& before) {
-    if (!dialect_.is_neptune || !shape_.removed_labels.empty()) {
+    if (is_rebuild(shape_, dialect_)) {
       return aside([&](Traversal& each) { rebuild(each, id_, neptune::joined_labels(shape_.added_labels)); });
     }
     for (const std::string_view label : graph::without(shape_.added_labels, before)) {
@@ -142,12 +128,31 @@ class RowWriter {
 
 }  // namespace
 
+std::string parking_traversal(const neptune::Request& request, Dialect dialect) {
+  std::vector<std::string_view> edges;
+  std::vector<std::string_view> vertices;
+  for (const neptune::Edit& edit : request.edits) {
+    if (edit.frees_id) edges.push_back(view(edit.change.identity.id));
+  }
+  for (const graph::Statement& statement : request.plan.statements) {
+    if (is_rebuild(*statement.shape, dialect)) vertices.push_back(row_id(*statement.shape, statement.rows[0]));
+  }
+  if (edges.empty() && vertices.empty()) return "";
+  Encoder out;
+  Traversal::write(out, [&](Traversal& g) {
+    check_guards(g("inject", make_bool(true)), request.guards);
+    if (!edges.empty()) g("sideEffect", [&](Traversal& each) { park(each("E", edges)); });
+    if (!vertices.empty()) g("sideEffect", [&](Traversal& each) { park(each("V", vertices)("bothE")("dedup")); });
+    g("constant", make_bool(true));
+  });
+  return std::move(out.bytes);
+}
+
 std::string write_traversal(const neptune::Request& request, Dialect dialect) {
+  refuse_adding_twice(request.plan, dialect);
   Encoder out(dialect.has_offset_dates);
   Traversal::write(out, [&](Traversal& g) {
-    for (const auto& [id, epoch, offset] : request.guards) {
-      g("V", id)("has", "epoch", make_int(epoch))("has", "offset", make_int(offset));
-    }
+    check_guards(g, request.guards);
     for (const graph::Statement& statement : request.plan.statements) {
       for (const graph::Row& row : statement.rows)
         RowWriter(g, *statement.shape, row, dialect).write(request.edits[row.item]);

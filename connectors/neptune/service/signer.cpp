@@ -110,10 +110,13 @@ Headers Signer::headers(Call call, std::string_view path, int64_t seconds_since_
           .bootstrap = network(),
           .profile_name_override = cursor(endpoint_.profile),
           .skip_environment_credentials_provider = !endpoint_.profile.empty()};
-      provider_.reset(made(aws_credentials_provider_new_chain_default(aws_default_allocator(), &options)),
-                      aws_credentials_provider_release);
+      // There is no chain if none of its sources is set up.
+      if (aws_credentials_provider* chain =
+              aws_credentials_provider_new_chain_default(aws_default_allocator(), &options)) {
+        provider_.reset(chain, aws_credentials_provider_release);
+      }
     }
-    credentials = fetch(call, provider_.get());
+    if (provider_) credentials = fetch(call, provider_.get());
     lacks_credentials_ = !credentials;
   }
   if (credentials) return signed_headers(endpoint_, path, credentials, seconds_since_1970);
@@ -126,6 +129,7 @@ Error Signer::denied(std::string_view reason) {
   provider_.reset();
   // A complaint about a signature quotes the request, with its session token.
   reason = reason.substr(0, std::min(reason.find('\n'), reason.find("The Canonical String")));
+  reason = reason.substr(0, reason.find_last_not_of(". ") + 1);
   const std::string denial = fmt::format("{} denies access: {:.500}", endpoint_.address.name(), reason);
   if (endpoint_.signing == Signing::never) {
     return fatal(denial + ". If the cluster has IAM authentication, set sink.iam=true and sink.aws.region");

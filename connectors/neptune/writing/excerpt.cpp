@@ -109,6 +109,7 @@ Excerpt::Edge& Excerpt::place(const Element& edge) {
 
 Excerpt::Outcome Excerpt::apply(std::span<const MappedChange> changes, const Origin& origin) {
   origin_ = origin;
+  ++record_number_;
   for (change_number_ = 0; change_number_ < changes.size(); ++change_number_) {
     const MappedChange& change = changes[change_number_];
     const bool has_matched = change.given->entity == GRAFT_NODE ? apply_to_vertex(change) : apply_to_edges(change);
@@ -211,6 +212,7 @@ void Excerpt::drop_vertex(std::string_view id, bool detaches) {
     if (!edge->exists || (edge->from != id && edge->to != id)) continue;
     if (!detaches) throw bad_record("the node still has relationships, and the delete does not detach them");
     edge->exists = false;
+    edge->dropped_by = record_number_;
   }
   vertex = {};
   edits_.push_back(vertex_edit(GRAFT_DELETE, id, {}, arena_));
@@ -322,8 +324,9 @@ void Excerpt::add_edge(const MappedChange& change, std::span<const Member> inher
 }
 
 void Excerpt::drop_edge(Edge& edge, bool names_type) {
-  edge.exists = false;
+  if (std::exchange(edge.exists, false)) edge.dropped_by = record_number_;
   edits_.push_back(edge_edit(GRAFT_DELETE, {edge.id, names_type ? edge.label : "", edge.from, edge.to}, arena_));
+  edits_.back().frees_id = !names_type && edge.dropped_by == record_number_;
 }
 
 }  // namespace graft::neptune

@@ -40,6 +40,7 @@ class Excerpt {
  private:
   struct Edge : Element {
     bool exists = false;
+    size_t dropped_by = 0;  // a record's number
   };
 
   struct Vertex {
@@ -76,6 +77,7 @@ class Excerpt {
 
   // Of the record that is being applied.
   Origin origin_;
+  size_t record_number_ = 0;
   size_t change_number_ = 0;
   Outcome outcome_;
 };

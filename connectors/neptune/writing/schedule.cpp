@@ -9,14 +9,23 @@ namespace graft::neptune {
 namespace {
 
 constexpr size_t element_weight = 3;
-constexpr size_t relabelling_weight = 60;
+constexpr size_t rebuilding_weight = 100;
 constexpr size_t bytes_per_weight = 4096;
 
-bool relabels(const Change& change) { return change.operation == GRAFT_UPDATE && change.added_label_count > 0; }
+bool is_rebuild(const Edit& edit, Rebuilding when) {
+  const Change& change = edit.change;
+  return change.operation == GRAFT_UPDATE && change.added_label_count > 0 &&
+         rebuilds(when, change.removed_label_count > 0);
+}
 
 // Such an edit also writes to neighbours that it does not name.
-bool reaches_far(const Edit& edit) {
-  return edit.change.entity == GRAFT_NODE && (edit.change.operation == GRAFT_DELETE || relabels(edit.change));
+bool reaches_far(const Edit& edit, Rebuilding when) {
+  return is_rebuild(edit, when) || (edit.change.entity == GRAFT_NODE && edit.change.operation == GRAFT_DELETE);
+}
+
+// TinkerGraph cannot add an edge with an id that the same transaction has dropped.
+bool needs_commit_first(const Edit& edit, Rebuilding when) {
+  return when != Rebuilding::never && (is_rebuild(edit, when) || clears_id(edit.change));
 }
 
 size_t weight_of(const Value& value) {
@@ -25,17 +34,18 @@ size_t weight_of(const Value& value) {
   return weight;
 }
 
-size_t weight_of(const Load& record) {
+size_t weight_of(const Load& record, Rebuilding when) {
   size_t weight = record.edits.empty() ? 1 : 0;
   for (const Edit& edit : record.edits) {
-    weight += relabels(edit.change) ? relabelling_weight : element_weight + ends(edit.change).size();
+    weight += is_rebuild(edit, when) ? rebuilding_weight
+                                     : element_weight + ends(edit.change).size() + edit.change.added_label_count;
     for (const Member& property : properties(edit.change)) weight += weight_of(property.value);
   }
   return weight;
 }
 
 // Two that collide are only kept in order without need.
-std::vector<uint64_t> marks_of(const Load& record) {
+std::vector<uint64_t> marks_of(const Load& record, Rebuilding when) {
   enum Kind : uint8_t { vertex = GRAFT_NODE, edge = GRAFT_RELATIONSHIP, queue, far };
   const std::hash<std::string_view> hash;
   std::vector<uint64_t> marks;
@@ -44,7 +54,7 @@ std::vector<uint64_t> marks_of(const Load& record) {
   for (const Edit& edit : record.edits) {
     marks.push_back(graph::mix(edit.change.entity, hash(id_of(edit.change.identity))));
     for (const End& end : ends(edit.change)) marks.push_back(graph::mix(vertex, hash(id_of(end.node))));
-    if (reaches_far(edit)) marks.push_back(graph::mix(far, 0));
+    if (reaches_far(edit, when)) marks.push_back(graph::mix(far, 0));
   }
   return marks;
 }
@@ -52,20 +62,23 @@ std::vector<uint64_t> marks_of(const Load& record) {
 // Parcels of one wave share no id. A record goes into the earliest wave that it can.
 class Scheduler {
  public:
-  Scheduler(size_t weight_limit, bool in_lanes) : weight_limit_(weight_limit), in_lanes_(in_lanes) {}
+  Scheduler(const Abilities& store, bool in_lanes) : store_(store), in_lanes_(in_lanes) {}
 
   void add(const Load& record, uint32_t number) {
-    const size_t weight = weight_of(record);
-    const std::vector<uint64_t> marks = in_lanes_ ? marks_of(record) : std::vector<uint64_t>{0};
+    const auto has_edit = [&](auto test) {
+      return std::ranges::any_of(record.edits, [&](const Edit& edit) { return test(edit, store_.rebuilding); });
+    };
+    const size_t weight = weight_of(record, store_.rebuilding);
+    const std::vector<uint64_t> marks = in_lanes_ ? marks_of(record, store_.rebuilding) : std::vector<uint64_t>{0};
     std::vector<Place> earlier;
     for (const uint64_t mark : marks) {
       if (const auto found = latest_.find(mark); found != latest_.end()) earlier.push_back(found->second);
     }
-    const Place place = choose(earlier, weight);
+    const Place place = choose(earlier, weight, !has_edit(needs_commit_first));
     Draft& draft = at(place);
     draft.records.push_back(number);
     draft.weight += weight;
-    draft.goes_alone = draft.goes_alone || std::ranges::any_of(record.edits, reaches_far);
+    draft.goes_alone = draft.goes_alone || has_edit(reaches_far);
     for (const Place& other : earlier) {
       if (other != place) draft.follows = std::max(draft.follows, std::optional(other));
     }
@@ -104,13 +117,13 @@ class Scheduler {
 
   Draft& at(Place place) { return waves_[place.wave][place.index]; }
 
-  Place choose(const std::vector<Place>& earlier, size_t weight) {
-    const auto has_room = [&](const Draft& draft) { return draft.weight + weight <= weight_limit_; };
+  Place choose(const std::vector<Place>& earlier, size_t weight, bool may_join) {
+    const auto has_room = [&](const Draft& draft) { return draft.weight + weight <= store_.request_weight; };
     size_t wave = 0;
     if (!earlier.empty()) {
       const Place last = std::ranges::max(earlier);
       const auto is_rival = [&](Place other) { return other.wave == last.wave && other != last; };
-      if (has_room(at(last)) && std::ranges::none_of(earlier, is_rival)) return last;
+      if (may_join && has_room(at(last)) && std::ranges::none_of(earlier, is_rival)) return last;
       wave = last.wave + 1;
     }
     if (wave == waves_.size()) waves_.emplace_back();
@@ -118,7 +131,7 @@ class Scheduler {
     return {wave, waves_[wave].size() - 1};
   }
 
-  size_t weight_limit_;
+  Abilities store_;
   bool in_lanes_;
   std::vector<std::vector<Draft>> waves_;
   boost::unordered_flat_map<uint64_t, Place> latest_;
@@ -126,8 +139,8 @@ class Scheduler {
 
 }  // namespace
 
-std::vector<Parcel> schedule(std::span<const Load> records, size_t weight_limit, bool in_lanes) {
-  Scheduler scheduler(weight_limit, in_lanes);
+std::vector<Parcel> schedule(std::span<const Load> records, const Abilities& store, bool in_lanes) {
+  Scheduler scheduler(store, in_lanes);
   for (uint32_t number = 0; number < records.size(); ++number) scheduler.add(records[number], number);
   return std::move(scheduler).parcels();
 }

@@ -18,6 +18,6 @@ struct Parcel {
 };
 
 // Records overtake each other only if `in_lanes`, and only those that share no id.
-std::vector<Parcel> schedule(std::span<const Load> records, size_t weight_limit, bool in_lanes);
+std::vector<Parcel> schedule(std::span<const Load> records, const Abilities& store, bool in_lanes);
 
 }  // namespace graft::neptune

@@ -41,6 +41,25 @@ struct Lookups {
 struct Edit {
   Change change;
   std::span<const Text> labels_before;
+  bool frees_id = false;  // a delete of an edge that was there before its record, which goes on to use the id again
+};
+
+// Whether the edit is the delete that goes before an edge whose id another has had.
+inline bool clears_id(const Change& change) {
+  return change.entity == GRAFT_RELATIONSHIP && change.identity.label_count == 0;
+}
+
+// Which changes of labels a store makes by dropping the vertex and its edges, and adding them again.
+enum class Rebuilding : uint8_t { never, to_remove_labels, always };
+
+constexpr bool rebuilds(Rebuilding when, bool removes_labels) {
+  return when == Rebuilding::always || (when == Rebuilding::to_remove_labels && removes_labels);
+}
+
+struct Abilities {
+  size_t lanes = 1;           // requests that may be under way at once
+  size_t request_weight = 0;  // what one should hold, in about a property's worth
+  Rebuilding rebuilding = Rebuilding::never;
 };
 
 // A position vertex, and what it must hold for a request to take effect.
@@ -49,6 +68,8 @@ struct Guard {
   int64_t epoch;
   int64_t offset;
 };
+
+inline Error guard_failed() { return fenced("a stored position is not the one that this task left"); }
 
 // One transaction.
 struct Request {
@@ -63,9 +84,7 @@ class Store {
  public:
   virtual ~Store() = default;
 
-  // How many requests may be under way at once, and how much one should hold, in about a property's worth.
-  virtual size_t lane_count() const = 0;
-  virtual size_t request_weight() const = 0;
+  virtual Abilities abilities() const = 0;
 
   // May give more edges than were asked for, and some twice.
   virtual std::vector<Element> read(Call call, const Lookups& lookups, Arena arena) = 0;

@@ -185,7 +185,7 @@ class Writer::Window {
     for (const Entry& record : records_) {
       loads.push_back({edits_of(record), may_overtake(record) ? std::nullopt : std::optional(record.items[0].span)});
     }
-    return schedule(loads, writer_.store_.request_weight(), in_lanes && !is_undecoded(records_[0].items[0]));
+    return schedule(loads, writer_.store_.abilities(), in_lanes && !is_undecoded(records_[0].items[0]));
   }
 
   template <class Use>
@@ -284,7 +284,7 @@ void Writer::write(Call call, const Batch& batch) {
   std::vector<Progress> progress(batch.span_count);
   for (const Item& item : items(batch)) progress[item.span] = {batch.spans[item.span].expected, item.offset};
   for (size_t first = 0; first < batch.item_count;) {
-    const size_t lanes = std::min(lanes_, store_.lane_count());
+    const size_t lanes = std::min(lanes_, store_.abilities().lanes);
     memory_.reset();
     Window window(*this, call, batch, progress);
     if (!window.fill(first, lanes * window_items_per_lane)) return;
