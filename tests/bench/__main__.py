@@ -1,6 +1,7 @@
 """Measures Graft at its default settings on real Kafka and Neo4j, and checks the graph after every run.
 
 Exits with 1 if Graft or the ceiling leaves a wrong graph. A missed target is only reported.
+`./dev bench gremlin` measures the Gremlin sink instead.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+from bench import gremlin
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import CEILING, GRAFT, Backlog, Bench, Contender, Run, rival, run_ceiling, run_graft
@@ -136,4 +138,4 @@ def main() -> int:
     return int(any(run.graph_difference for run in ours))
 
 
-sys.exit(main())
+sys.exit(gremlin.main(sys.argv[2:]) if sys.argv[1:2] == ["gremlin"] else main())

@@ -74,30 +74,30 @@ def _cpu_seconds(worker: Worker) -> float:
     return times.user + times.system
 
 
-def _await_last_commit(bench: Bench, worker: Worker, name: str, backlog: Backlog) -> float:
+def _await_last_commit(kafka: Kafka, worker: Worker, name: str, topic: str, count: int) -> float:
     """Returns the time of it. The worker is asked for its status only in a stall, since answering costs it CPU."""
     done, last_progress = 0, time.perf_counter()
-    while done < backlog.count:
+    while done < count:
         time.sleep(0.02)
-        before, done = done, sum(bench.kafka.committed(name, backlog.topic).values())
+        before, done = done, sum(kafka.committed(name, topic).values())
         if done > before:
             last_progress = time.perf_counter()
         stalled = time.perf_counter() - last_progress
         if stalled > STALL_SECONDS:
-            raise TimeoutError(f"stuck at {done} of {backlog.count} records: {worker.tasks(name)}")
+            raise TimeoutError(f"stuck at {done} of {count} records: {worker.tasks(name)}")
         if stalled > 5:
             worker.raise_if_failed(name)
     return last_progress
 
 
-def _drain(bench: Bench, worker: Worker, config: Mapping[str, object], backlog: Backlog) -> Run:
+def drain(kafka: Kafka, worker: Worker, config: Mapping[str, object], topic: str, count: int) -> Run:
     """Times a connector from the REST call to its last committed offset."""
     cpu_before, started = _cpu_seconds(worker), time.perf_counter()
-    name = worker.create_connector({**config, "topics": backlog.topic})
+    name = worker.create_connector({**config, "topics": topic})
     try:
-        seconds = _await_last_commit(bench, worker, name, backlog) - started
+        seconds = _await_last_commit(kafka, worker, name, topic, count) - started
         cpu = _cpu_seconds(worker) - cpu_before
-        return Run(backlog.count / seconds, cpu * 1e6 / backlog.count, memory_mb(worker, "VmHWM"))
+        return Run(count / seconds, cpu * 1e6 / count, memory_mb(worker, "VmHWM"))
     finally:
         worker.delete_connector(name)
 
@@ -114,7 +114,9 @@ def run_graft(bench: Bench, settings: Mapping[str, str], backlog: Backlog) -> Ru
         "cdc": {"decoder": "neo4j-cdc", "decoder.strategy": "schema"},
     }[backlog.workload.strategy]
     with bench.new_worker() as worker:
-        return _drain(bench, worker, {**bench.neo4j.connection(), **strategy, **settings}, backlog)
+        return drain(
+            bench.kafka, worker, {**bench.neo4j.connection(), **strategy, **settings}, backlog.topic, backlog.count
+        )
 
 
 def _run_rival(bench: Bench, worker: Worker, connector_class: str, tuned_tasks: int | None, backlog: Backlog) -> Run:
@@ -133,7 +135,7 @@ def _run_rival(bench: Bench, worker: Worker, connector_class: str, tuned_tasks: 
             "consumer.override.max.poll.records": "10000",
             "consumer.override.max.partition.fetch.bytes": str(16 << 20),
         }
-    return _drain(bench, worker, config, backlog)
+    return drain(bench.kafka, worker, config, backlog.topic, backlog.count)
 
 
 @contextmanager

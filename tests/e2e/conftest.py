@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 from stack import waiting
 from stack.cdc_stand_in import STAND_IN_SETTINGS, build_cdc_stand_in
+from stack.gremlin_client import Gremlin
+from stack.gremlin_server import GremlinServer
 from stack.kafka_client import Kafka
 from stack.kafka_server import KafkaServer
 from stack.neo4j_client import Neo4j
@@ -24,7 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @contextmanager
-def _kept_or_new[S: (KafkaServer, Neo4jServer)](
+def _kept_or_new[S: (KafkaServer, Neo4jServer, GremlinServer)](
     kind: type[S], kept: Path | None, create: Callable[[], S]
 ) -> Iterator[S]:
     if kept and (kept / "server.json").exists() and (server := kind(kept)).is_running:
@@ -95,6 +97,24 @@ def start_neo4j(
             return client
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def shared_gremlin(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gremlin]:
+    folder = tmp_path_factory.mktemp("gremlin")
+    with (
+        _kept_or_new(GremlinServer, KEPT_SERVERS / "gremlin", lambda: GremlinServer.create(folder)) as server,
+        closing(Gremlin(server)) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def gremlin(shared_gremlin: Gremlin) -> Iterator[Gremlin]:
+    """The shared Gremlin Server, empty. A test may kill it."""
+    shared_gremlin.wipe()
+    yield shared_gremlin
+    shared_gremlin.start()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 from stack.neo4j_server import PASSWORD, USERNAME
 from stack.process import HOST
@@ -18,36 +18,38 @@ from stack.process import HOST
 HELLO, BEGIN, RUN, ROUTE, LOGON, SUCCESS, FAILURE = 0x01, 0x11, 0x10, 0x66, 0x6A, 0x70, 0x7F
 
 
-def _pack(value: object) -> bytes:
+def pack(value: object) -> bytes:
     def header(tiny: int, marker: int, size: int) -> bytes:
+        if size > 255:
+            return struct.pack(">BI", marker + 2, size)
         return bytes([tiny + size] if size < 16 else [marker, size])
 
     match value:
         case int():
             return b"\xcb" + struct.pack(">q", value)
         case str():
-            return header(0x80, 0xD0, len(value)) + value.encode()
+            return header(0x80, 0xD0, len(value.encode())) + value.encode()
         case list():
-            return header(0x90, 0xD4, len(value)) + b"".join(map(_pack, value))
+            return header(0x90, 0xD4, len(value)) + b"".join(map(pack, value))
         case dict():
-            return header(0xA0, 0xD8, len(value)) + b"".join(_pack(key) + _pack(value[key]) for key in value)
+            return header(0xA0, 0xD8, len(value)) + b"".join(pack(key) + pack(value[key]) for key in value)
     raise TypeError(value)
 
 
-def _message(tag: int, body: object) -> bytes:
-    return bytes([0xB1, tag]) + _pack(body)
+def reply(tag: int, body: object) -> bytes:
+    return bytes([0xB1, tag]) + pack(body)
 
 
-def _send(connection: socket.socket, message: bytes) -> None:
+def send(connection: socket.socket, message: bytes) -> None:
     chunks = (message[start : start + 0xFFFF] for start in range(0, len(message), 0xFFFF))
     connection.sendall(b"".join(struct.pack(">H", len(chunk)) + chunk for chunk in chunks) + b"\0\0")
 
 
-def _messages(connection: socket.socket) -> Iterator[bytes]:
+def messages(stream: BinaryIO) -> Iterator[bytes]:
     message = b""
-    while header := connection.recv(2, socket.MSG_WAITALL):
+    while header := stream.read(2):
         if size := int.from_bytes(header):
-            message += connection.recv(size, socket.MSG_WAITALL)
+            message += stream.read(size)
         else:
             yield message
             message = b""
@@ -55,8 +57,8 @@ def _messages(connection: socket.socket) -> Iterator[bytes]:
 
 def _pass_replies(server: socket.socket, client: socket.socket) -> None:
     with suppress(OSError):
-        while reply := server.recv(65536):
-            client.sendall(reply)
+        while received := server.recv(65536):
+            client.sendall(received)
         client.shutdown(socket.SHUT_RDWR)
 
 
@@ -70,16 +72,16 @@ class _Session(BaseRequestHandler):
             threading.Thread(target=_pass_replies, args=(neo4j, self.request), daemon=True).start()
             neo4j.sendall(self.request.recv(20, socket.MSG_WAITALL))
             has_refused = False
-            for message in _messages(self.request):
+            for message in messages(self.request.makefile("rb")):
                 if has_refused:
                     continue
                 if message[1] == ROUTE:
-                    _send(self.request, _message(SUCCESS, {"rt": self.server.routing_table()}))
+                    send(self.request, reply(SUCCESS, {"rt": self.server.routing_table()}))
                 elif message[1] in (BEGIN, RUN) and not self.server.takes_writes:
                     code, has_refused = "Neo.ClientError.Cluster.NotALeader", True
-                    _send(self.request, _message(FAILURE, {"code": code, "neo4j_code": code, "message": "a follower"}))
+                    send(self.request, reply(FAILURE, {"code": code, "neo4j_code": code, "message": "a follower"}))
                 else:
-                    _send(neo4j, self.server.rewritten(message))
+                    send(neo4j, self.server.rewritten(message))
             neo4j.shutdown(socket.SHUT_RDWR)
 
 
@@ -113,8 +115,8 @@ class BoltFront(ThreadingTCPServer):
         self.statements += message[1] == RUN
         if message[1] == HELLO and self.hides_utc_patch:
             return message.replace(b"patch_bolt", b"patch_none")
-        pairs = (_pack(key) + _pack(value) for key, value in (self.token or {}).items())
+        pairs = (pack(key) + pack(value) for key, value in (self.token or {}).items())
         if message[1] in (HELLO, LOGON) and self.token and all(pair in message for pair in pairs):
             basic = {"scheme": "basic", "principal": USERNAME, "credentials": PASSWORD}
-            return _message(message[1], basic | ({"user_agent": "front"} if message[1] == HELLO else {}))
+            return reply(message[1], basic | ({"user_agent": "front"} if message[1] == HELLO else {}))
         return message
