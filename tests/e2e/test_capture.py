@@ -195,7 +195,15 @@ def test_rollbacks_and_own_nodes_are_never_published(source, capture):
     with pytest.raises(ClientError, match="already exists"):
         source.run("CREATE (:Person {name: 'A'}), (:Person {name: 'A'})")
     source.run("CREATE (:GraftOffset {offset: 1})")
-    assert stream.after("CREATE (:Real)") == [("created", "Real", {})]
+    assert stream.after("CREATE (n:Real)-[:IS]->(n)") == [("created", "Real", {}), ("created", "IS", {})]
+    # This one fails after its entry is written, and after Graft's nodes are put back.
+    stream.worker.call("PUT", f"/connectors/{stream.name}/pause")
+    stream.worker.await_state(stream.name, "PAUSED")
+    source.run("CREATE (:First)")
+    with pytest.raises(ClientError, match="still has relationships"):
+        source.run("MATCH (n) DELETE n")
+    stream.worker.call("PUT", f"/connectors/{stream.name}/resume")
+    assert stream.after("CREATE (:Second)") == [("created", "First", {}), ("created", "Second", {})]
 
 
 def test_every_type_reaches_the_copy(source, capture, neo4j):
@@ -275,9 +283,12 @@ def test_the_snapshot_hands_over_while_the_database_is_written_to(source, captur
     source.run("UNWIND range(0, 3999) AS i CREATE (:Item {k: i * 7 % 4000})-[:NEXT {v: i}]->(:Leaf {i: i})")
     with random_writers(source, keys=200):
         stream = capture(partitions=4, waits=False)
-        stream.copy_to(neo4j)
+        sink = stream.copy_to(neo4j)
         status = "CALL graft.outbox.status() YIELD snapshot RETURN snapshot"
         eventually(lambda: source.run(status) == [{"snapshot": "done"}])
+    numbers = sorted(sequence(record)[1] for record in stream.records())
+    assert numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    stream.worker.await_caught_up(stream.kafka, sink, stream.topic)
     await_same(source, neo4j)
 
 

@@ -116,7 +116,7 @@ final class Outbox {
       unsettled = List.copyOf(committing.values());
     }
     for (Slot slot : unsettled) {
-      if (slot.isMove || Database.hasNode(tx, slot.node)) {
+      if (slot.isMove || node(tx, slot) != null) {
         lowest.removeIf(each -> each.number >= slot.number);
         break;
       }

@@ -35,6 +35,7 @@ final class Reader {
   private volatile ReaderState state;
   private volatile Snapshot snapshot;
   private volatile long node;
+  private boolean hasClaimed;
 
   Reader(Database database, ReaderState state, long node) {
     this.database = database;
@@ -104,7 +105,10 @@ final class Reader {
     outbox.awaitMoreThan(state.claimed().length, waitMillis);
     List<Claim> claims = new ArrayList<>();
     long[] published = state.claimed();
-    state = patiently(tx -> advance(tx, Math.max(acknowledged, floor), limit, claims));
+    // A restore takes a restart. Other gaps would make a sink wait for what might lie in them.
+    long above = hasClaimed ? 0 : floor;
+    state = patiently(tx -> advance(tx, above, limit, claims));
+    hasClaimed |= !claims.isEmpty();
     outbox.forget(published);
     return claims;
   }
