@@ -72,25 +72,25 @@ class KafkaProducer final : public Producer {
     return all;
   }
 
-  void send_atomically(std::span<const Message> messages, std::stop_token stop) override {
+  std::optional<Receipt> send_atomically(std::span<const Message> messages, std::stop_token stop) override {
     try {
-      if (!has_transactions_) {
-        persist("start transactions; the brokers need a working transaction.state.log", stop,
-                rd_kafka_init_transactions);
-        has_transactions_ = true;
+      begin_transaction(stop);
+      std::optional<Receipt> refused;
+      for (size_t sent = 0; !refused && (sent < messages.size() || in_flight_ > 0 || !early_.empty());) {
+        if (sent < messages.size() && send(messages[sent], sent)) {
+          ++sent;
+        } else {
+          refused = await_receipts(stop);
+        }
       }
-      const KafkaError error(rd_kafka_begin_transaction(client_->raw()));
-      if (error) throw retry(rd_kafka_error_string(error.get()));
-      for (const Message& message : messages) {
-        while (!send(message, 0)) require_receipts(stop);
+      if (refused) {
+        abandon_transaction();
+      } else {
+        persist("commit a transaction", stop, rd_kafka_commit_transaction);
       }
-      while (in_flight_ > 0 || !early_.empty()) require_receipts(stop);
-      persist("commit a transaction", stop, rd_kafka_commit_transaction);
-    } catch (const Error& error) {
-      // A new producer of the same id aborts or completes whatever this one left open, whichever way it failed.
-      if (error.status() == GRAFT_RETRY) connect();
-      // An open transaction holds its partitions' readers up.
-      if (has_transactions_) abort_transaction();
+      return refused;
+    } catch (const Error&) {
+      abandon_transaction();
       throw;
     }
   }
@@ -116,20 +116,34 @@ class KafkaProducer final : public Producer {
     context_.monitor.set_waiting(waiter_, "");
   }
 
-  void require_receipts(const std::stop_token& stop) {
+  void begin_transaction(const std::stop_token& stop) {
+    if (!has_transactions_) {
+      persist("start transactions; the brokers need a working transaction.state.log", stop, rd_kafka_init_transactions);
+      has_transactions_ = true;
+    }
+    const KafkaError error(rd_kafka_begin_transaction(client_->raw()));
+    if (error) throw retry(rd_kafka_error_string(error.get()));
+  }
+
+  // Gives a bad record's receipt, and throws any other failure.
+  std::optional<Receipt> await_receipts(const std::stop_token& stop) {
     const std::vector<Receipt> all = receipts(Millis(100));
     if (all.empty() && stop.stop_requested()) throw cancelled();
     // One refusal takes the rest of the transaction with it, and theirs only say so.
     const auto worst = std::ranges::max_element(all, {}, &Receipt::status);
-    if (worst != all.end() && worst->status != GRAFT_OK) {
-      throw Error(worst->status == GRAFT_RETRY ? GRAFT_RETRY : GRAFT_FATAL, worst->error);
-    }
+    if (worst == all.end() || worst->status == GRAFT_OK) return std::nullopt;
+    if (worst->status != GRAFT_BAD_RECORD) throw Error(worst->status, worst->error);
+    return *worst;
   }
 
-  void abort_transaction() {
-    rd_kafka_purge(client_->raw(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-    receipts(Millis(100));
-    const KafkaError ignored(rd_kafka_abort_transaction(client_->raw(), 1000));
+  // An open transaction holds its partitions' readers up. If the abort fails, the next producer of this id ends it.
+  void abandon_transaction() {
+    if (has_transactions_) {
+      rd_kafka_purge(client_->raw(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+      receipts(Millis(100));
+      const KafkaError ignored(rd_kafka_abort_transaction(client_->raw(), 1000));
+    }
+    connect();
   }
 
   static Receipt refusal(uint64_t ticket, const std::string& topic, rd_kafka_resp_err_t code, bool is_own_fault) {

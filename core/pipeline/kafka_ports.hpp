@@ -108,8 +108,9 @@ class Producer {
   // Waits for the first only.
   virtual std::vector<Receipt> receipts(Millis timeout) = 0;
   // Instead of `send`, for a producer that was made for it: one transaction, committed on return. After GRAFT_RETRY
-  // readers see all of the messages or none.
-  virtual void send_atomically(std::span<const Message> messages, std::stop_token stop) = 0;
+  // readers see all of the messages or none. A receipt, whose ticket is a message's index, means that none was sent
+  // because Kafka refused that one.
+  virtual std::optional<Receipt> send_atomically(std::span<const Message> messages, std::stop_token stop) = 0;
 };
 
 }  // namespace graft::core

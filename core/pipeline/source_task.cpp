@@ -106,10 +106,26 @@ void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
   }
   if (!source_.plugin().has(GRAFT_ATOMIC_POLLS)) {
     for (const Message& message : messages) send(message, stop);
-  } else if (!messages.empty()) {
-    backoff.persist(stop, [&] { producer_->send_atomically(messages, stop); });
-    context_.monitor.count("records_written", std::ssize(messages));
+  } else {
+    send_atomically(std::move(messages), stop);
   }
+}
+
+void SourceTask::send_atomically(std::vector<Message> messages, const std::stop_token& stop) {
+  while (!messages.empty()) {
+    const std::optional<Receipt> refused =
+        Backoff(context_, Waiter::output).persist(stop, [&] { return producer_->send_atomically(messages, stop); });
+    if (!refused) {
+      context_.monitor.count("records_written", std::ssize(messages));
+      return;
+    }
+    report(*refused);
+    messages.erase(messages.begin() + static_cast<ptrdiff_t>(refused->ticket));
+  }
+}
+
+void SourceTask::report(const Receipt& refused) {
+  policy_.report({refused.topic}, {Stage::produce, "of Kafka", refused.error}, {});
 }
 
 void SourceTask::send(const Message& message, const std::stop_token& stop) {
@@ -143,7 +159,7 @@ void SourceTask::collect_receipts(Millis timeout) {
     } else if (receipt.status != GRAFT_BAD_RECORD) {
       throw fatal(receipt.error);
     } else {
-      policy_.report({receipt.topic}, {Stage::produce, "of Kafka", receipt.error}, {});
+      report(receipt);
     }
     --deliveries_.at(receipt.ticket - first_ticket_).unacknowledged;
   }

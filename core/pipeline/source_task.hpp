@@ -35,6 +35,8 @@ class SourceTask final : public Task {
   void poll(const std::stop_token& stop);
   void deliver(graft_records records, const std::stop_token& stop);
   void send(const Message& message, const std::stop_token& stop);
+  void send_atomically(std::vector<Message> messages, const std::stop_token& stop);
+  void report(const Receipt& refused);
   void prepare_topic(std::string_view topic, const std::stop_token& stop);
   void collect_receipts(Millis timeout);
   void tell_source(const std::stop_token& stop);

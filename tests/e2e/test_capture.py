@@ -368,6 +368,17 @@ def test_changes_wait_while_kafka_is_down(kafka, source, capture):
     assert list(once.values()) == list(range(20))
 
 
+def test_an_event_too_large_for_kafka_is_a_bad_record(source, capture, worker):
+    strict = capture()
+    source.run("CREATE (:Small), (:Large {text: $text}), (:Tiny)", text="x" * 2_000_000)
+    assert "too large" in worker.await_state(strict.name, "FAILED")["trace"]
+    assert strict.kafka.read(strict.topic) == []
+
+    worker.call("PUT", f"/connectors/{strict.name}/config", strict.config | {"errors.tolerance": "all"})
+    assert sorted(summary(event)[1] for event in strict.events()) == ["Small", "Tiny"]
+    assert worker.tasks(strict.name)[0]["counters"]["bad_records"] == 1
+
+
 def test_unregistering_drops_the_backlog(source, capture, worker):
     stream = capture()
     worker.delete_connector(stream.name)

@@ -159,7 +159,7 @@ class SimulatedProducer final : public Producer {
     return {Receipt()};
   }
 
-  void send_atomically(std::span<const Message> /*messages*/, std::stop_token /*stop*/) override {
+  std::optional<Receipt> send_atomically(std::span<const Message> /*messages*/, std::stop_token /*stop*/) override {
     throw fatal("dead letters need no transaction");
   }
 
