@@ -1,17 +1,31 @@
 """Reads and empties a Gremlin server with TinkerPop's own client."""
 
-from datetime import datetime
-from typing import Any
+import struct
+from datetime import datetime, timedelta
+from typing import Any, BinaryIO
 
 from gremlin_python.driver.driver_remote_connection import DriverRemoteConnection
 from gremlin_python.process.anonymous_traversal import traversal
 from gremlin_python.process.graph_traversal import __
 from gremlin_python.process.traversal import T
+from gremlin_python.structure.io import graphbinaryV1
 
 from stack.gremlin_server import GremlinServer
 from stack.rendering import render_node, render_relationship
 
 POSITION_LABEL = "GraftOffset"
+
+
+class _OffsetDateTime:
+    """The dates of TinkerPop 3.8, which the 3.7 client cannot read."""
+
+    @staticmethod
+    def objectify(stream: BinaryIO, *_: object) -> datetime:
+        year, month, day, nanos, offset = struct.unpack(">xibbqi", stream.read(19))
+        return datetime(year, month, day) + timedelta(seconds=-offset, microseconds=nanos // 1000)
+
+
+graphbinaryV1._deserializers[graphbinaryV1.DataType.offsetdatetime] = _OffsetDateTime
 
 
 def _plain(value: object) -> object:

@@ -117,7 +117,13 @@ class Kafka:
         """The offsets of the connector's consumer group, by partition."""
         # Not the admin client's call, which crashes the process while the group coordinator is loading.
         partitions = [TopicPartition(topic, number) for number in range(self.partition_count(topic))]
-        found = self._observer(f"connect-{connector}").committed(partitions, TIMEOUT) if partitions else []
+        try:
+            found = self._observer(f"connect-{connector}").committed(partitions, TIMEOUT) if partitions else []
+        except KafkaException as failure:
+            # A new broker has yet to make its topic of offsets.
+            if failure.args[0].code() != KafkaError.NOT_COORDINATOR:
+                raise
+            return {}
         return {each.partition: each.offset for each in found if each.offset >= 0}
 
     def _new_observer(self, group: str) -> Consumer:

@@ -126,7 +126,7 @@ class Traversal {
     if constexpr (requires { out_.put(argument); }) {
       out_.put(argument);
     } else if constexpr (std::ranges::range<Argument>) {
-      for (const std::string_view each : argument) out_.put(each);
+      for (const auto& each : argument) out_.put(std::string_view(each));
       return std::ranges::size(argument);
     } else {
       write(out_, argument);
