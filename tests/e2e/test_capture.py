@@ -294,7 +294,6 @@ def test_the_snapshot_hands_over_while_the_database_is_written_to(source, captur
 
 def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture, neo4j, worker):
     stream = capture()
-    stream.copy_to(neo4j)
     old_ids = source.value("UNWIND range(1, 300) AS i CREATE (n:Old {i: i})-[:OF]->(n) RETURN collect(id(n))")
     stream.drain()
     worker.kill()
@@ -313,6 +312,7 @@ def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture
     new_ids = source.value("UNWIND range(1, 6000) AS i CREATE (n:New {j: i}) RETURN collect(id(n))")
     assert set(old_ids) & set(new_ids)
     worker.start()
+    stream.copy_to(neo4j)
 
     records = stream.records()
     numbers = [sequence(record) for record in records]
