@@ -23,7 +23,7 @@ _DIE_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
 _launcher = ThreadPoolExecutor(1)
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     """Ours, without any way to this machine's AWS credentials or to the instance metadata service."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
     no_files = dict.fromkeys(("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"), os.devnull)
@@ -94,7 +94,7 @@ class Server:
                 subprocess.Popen[bytes],
                 ([] if detached else _DIE_WITH_PARENT) + self._description["command"],
                 cwd=self.folder,
-                env=_environment() | self._description["env"],
+                env=environment() | self._description["env"],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
