@@ -1,12 +1,18 @@
-"""`./dev demo`: generated users travel through real Kafka into real Neo4j."""
+"""`./dev demo`: generated users travel through real Kafka into real Neo4j, and changes in Neo4j into Gremlin Server."""
 
 import json
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
+from live_copy import show_live_copy
+
+from stack.gremlin_client import Gremlin
+from stack.gremlin_server import GremlinServer
 from stack.kafka_client import Kafka
 from stack.neo4j_client import Neo4j
+from stack.paths import EXTENSION
 from stack.servers import create_servers, running
 from stack.worker import Worker
 
@@ -47,9 +53,14 @@ def show_graph(neo4j: Neo4j) -> None:
 
 
 def main(folder: Path) -> None:
-    print("Starting Kafka and Neo4j", flush=True)
-    kafka_server, neo4j_server = create_servers(folder)
-    with running(kafka_server, neo4j_server), Worker.create(folder / "worker", kafka_server.address) as worker:
+    print("Starting Kafka, Neo4j and Gremlin Server", flush=True)
+    kafka_server, neo4j_server = create_servers(folder, plugins=[EXTENSION])
+    gremlin_server = GremlinServer.create(folder / "gremlin")
+    with (
+        running(kafka_server, neo4j_server, gremlin_server),
+        Worker.create(folder / "worker", kafka_server.address) as worker,
+        closing(Gremlin(gremlin_server)) as gremlin,
+    ):
         neo4j = Neo4j(neo4j_server)
         with neo4j.driver:
             neo4j.require_unique("User", "id")
@@ -58,6 +69,7 @@ def main(folder: Path) -> None:
             register(worker, "neo4j-sink.json", neo4j)
             watch(worker, Kafka(kafka_server), neo4j)
             show_graph(neo4j)
+            show_live_copy(worker, Kafka(kafka_server), neo4j, gremlin)
         print(f"\nThe worker uses {worker.process.memory_info().rss / 1e6:.0f} MB. Stopping everything.")
 
 

@@ -1,6 +1,7 @@
 """The demo's connector files, which are Kafka Connect's own, run with only the address changed."""
 
 import json
+import runpy
 
 import pytest
 
@@ -36,3 +37,14 @@ def test_generated_users_reach_the_graph(line_end, kafka, neo4j, worker, eventua
     assert neo4j.graph() == graph_of(json.loads(record.value) for record in kafka.read("users"))
     # Leaves the group, so that the next run under this name need not wait for the session to time out.
     assert worker.stop() == 0
+
+
+def test_changes_in_neo4j_reach_gremlin_server(kafka, source, gremlin, worker, capsys):
+    runpy.run_path(str(ROOT / "examples/demo/live_copy.py"))["show_live_copy"](worker, kafka, source, gremlin)
+
+    keanu, matrix = '(:Person {name: "Keanu Reeves"})', '(:Movie {title: "The Matrix"})'
+    released = '(:Movie {released: 1999, title: "The Matrix"})'
+    acted_in = keanu + r'-[:ACTED_IN {roles: "[\"Neo\"]"}]->'
+    shown = [line.strip() for line in capsys.readouterr().out.splitlines() if line.startswith("  (")]
+    assert shown == [matrix, keanu, acted_in + matrix, released, keanu, acted_in + released, released]
+    kafka.delete_topic("movie-topic")

@@ -1,6 +1,6 @@
 """Kafka and Neo4j as a pair."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,10 +10,10 @@ from stack.neo4j_server import Neo4jServer
 from stack.process import Server
 
 
-def create_servers(folder: Path) -> tuple[KafkaServer, Neo4jServer]:
+def create_servers(folder: Path, plugins: Sequence[Path] = ()) -> tuple[KafkaServer, Neo4jServer]:
     with ThreadPoolExecutor() as pool:
         kafka = pool.submit(KafkaServer.create, folder / "kafka")
-        neo4j = pool.submit(Neo4jServer.create, folder / "neo4j")
+        neo4j = pool.submit(Neo4jServer.create, folder / "neo4j", plugins=plugins)
     return kafka.result(), neo4j.result()
 
 
