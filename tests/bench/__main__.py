@@ -1,7 +1,7 @@
 """Measures Graft at its default settings on real Kafka and Neo4j, and checks the graph after every run.
 
 Exits with 1 if Graft or the ceiling leaves a wrong graph. A missed target is only reported.
-`./dev bench gremlin` measures the Gremlin sink instead.
+`./dev bench gremlin` measures the Gremlin sink instead, and `./dev bench copy` a live copy.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import gremlin
+from bench import copying, gremlin
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import CEILING, GRAFT, Backlog, Bench, Contender, Run, rival, run_ceiling, run_graft
@@ -138,4 +138,5 @@ def main() -> int:
     return int(any(run.graph_difference for run in ours))
 
 
-sys.exit(gremlin.main(sys.argv[2:]) if sys.argv[1:2] == ["gremlin"] else main())
+PROGRAMS = {"copy": copying.main, "gremlin": gremlin.main}
+sys.exit(PROGRAMS[sys.argv[1]](sys.argv[2:]) if sys.argv[1:] and sys.argv[1] in PROGRAMS else main())

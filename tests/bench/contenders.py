@@ -65,7 +65,11 @@ type Contender = Callable[[Backlog], Run]
 
 
 def memory_mb(worker: Worker, field: str) -> float:
-    [kilobytes] = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{worker.process.pid}/status").read_text())
+    return memory_mb_of(worker.process.pid, field)
+
+
+def memory_mb_of(pid: int, field: str) -> float:
+    [kilobytes] = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(kilobytes) * 1024 / 1e6
 
 
