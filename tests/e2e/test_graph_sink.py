@@ -134,6 +134,15 @@ def test_source_ids_get_a_constraint_or_else_an_index(feed, neo4j, setup, is_uni
     assert connector.task["notices"] == []
 
 
+def test_a_property_cannot_overwrite_the_source_id(feed, neo4j):
+    after = {"labels": ["User"], "properties": {"sourceId": "2"}}
+    event = streams_event("created", {"id": "1", "type": "node", "before": None, "after": after})
+    [letter] = feed([event], {"decoder": "neo4j-cdc"}).dead_letters
+    assert "sink.source.id.property" in letter["exception.message"]
+    feed([event], {"decoder": "neo4j-cdc", "sink.source.id.property": "origin"})
+    assert neo4j.graph() == ['(:SourceEvent:User {origin: "1", sourceId: "2"})']
+
+
 def test_unmatched_changes_are_counted_and_logged_though_folded(feed):
     connector = feed(
         [node("merge", "User", 1), *[node("update", "User", 2, v=v) for v in range(3)], link("merge", 1, 1)]

@@ -20,6 +20,17 @@ bolt::Config for_lanes(bolt::Config config) {
   return config;
 }
 
+// Writing it would give the element another identity, and later changes would miss it or hit a stranger.
+void protect_source_id(const Change& change, std::string_view property) {
+  if (change.identity.by != GRAFT_BY_SOURCE_ID) return;
+  const Value* value = find(properties(change), property);
+  if (value == nullptr || (value->kind == GRAFT_STRING && view(*value) == view(change.identity.id))) return;
+  throw bad_record(
+      fmt::format("the element has a property {} of its own, where its source id is kept. Give "
+                  "sink.source.id.property a name that the source does not use",
+                  property));
+}
+
 struct LaneResult {
   Findings findings;
   bool is_committed = false;
@@ -77,10 +88,13 @@ GraphWriter::GraphWriter(const Settings& settings, Host host, const bolt::Config
       lane_config_(for_lanes(config)),
       schema_(settings, host) {}
 
-bool GraphWriter::check(Call call, const Batch& batch) {
+bool GraphWriter::check(Call call, const Batch& batch) const {
   size_t passed = 0;
   call.for_each_input(batch.item_count, [&](size_t index) {
-    std::ranges::for_each(changes(batch.items[index]), graph::check_change);
+    for (const Change& change : changes(batch.items[index])) {
+      graph::check_change(change);
+      protect_source_id(change, schema_.target().source_property);
+    }
     ++passed;
   });
   return passed == batch.item_count;

@@ -14,7 +14,7 @@ class GraphWriter {
   GraphWriter(const Settings& settings, Host host, const bolt::Config& config, bolt::Client& client);
 
   // Rejects each item with a change that cannot be stored. False if there was one: nothing may be written then.
-  static bool check(Call call, const Batch& batch);
+  bool check(Call call, const Batch& batch) const;
 
   // Before a batch's transaction starts.
   void prepare(Call call, const Batch& batch) { schema_.prepare(call, client_, items(batch)); }

@@ -58,7 +58,7 @@ std::vector<Sink::Run> Sink::cut_into_runs(const Batch& batch) const {
 // False if an item was rejected: nothing may be written then.
 bool Sink::encode(Call call, const Batch& batch, std::span<Run> runs, bolt::Dialect dialect) {
   parameters_.reset(dialect);
-  bool is_whole = GraphWriter::check(call, batch);
+  bool is_whole = graph_.check(call, batch);
   for (Run& run : runs) {
     if (run.source == nullptr) continue;
     run.start = parameters_.size();

@@ -74,7 +74,7 @@ class ChangeDataCapture {
     partition_ = make_map(arena.array({member("database", make_string(config_.database)),
                                        member("partition", make_int(1)), member("type", make_string("cdc"))}));
     for (const auto& [topic, wanted] : topics_) {
-      for (const Selector& selector : wanted.selectors) selectors_.push_back(make_map(selector.fields));
+      for (const ChangeSelector& selector : wanted.selectors) selectors_.push_back(make_map(selector.fields));
     }
   }
 

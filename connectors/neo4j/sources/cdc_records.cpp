@@ -16,7 +16,7 @@ bool is_text(const Value& value, std::string_view content) {
 
 class EventWriter {
  public:
-  EventWriter(std::span<const Selector* const> matched, PayloadMode mode, Arena arena)
+  EventWriter(std::span<const ChangeSelector* const> matched, PayloadMode mode, Arena arena)
       : matched_(matched), out_(mode, arena), arena_(arena) {}
 
   Value whole(std::span<const Value> row) const {
@@ -80,10 +80,10 @@ class EventWriter {
   Value trimmed(const Value& state) const {
     ArenaVector<Member> kept(arena_, get(state, "properties").size);
     for (const Member& property : members(get(state, "properties"))) {
-      const auto includes = [&](const Selector* each) {
+      const auto includes = [&](const ChangeSelector* each) {
         return each->included.empty() || std::ranges::contains(each->included, view(property.name));
       };
-      const auto excludes = [&](const Selector* each) {
+      const auto excludes = [&](const ChangeSelector* each) {
         return std::ranges::contains(each->excluded, view(property.name));
       };
       if (std::ranges::any_of(matched_, includes) && std::ranges::none_of(matched_, excludes)) kept.push_back(property);
@@ -108,7 +108,7 @@ class EventWriter {
 
   Member plain(const Value& map, std::string_view name) const { return member(name, out_.compact(get(map, name))); }
 
-  std::span<const Selector* const> matched_;
+  std::span<const ChangeSelector* const> matched_;
   PayloadWriter out_;
   Arena arena_;
 };
@@ -119,8 +119,8 @@ void add_cdc_records(const Value& row, const CaptureTopics& topics, PayloadMode 
                      ArenaVector<Record>& records) {
   const auto columns = items(row);
   for (const auto& [name, topic] : topics) {
-    ArenaVector<const Selector*> matched(arena);
-    for (const Selector& selector : topic.selectors) {
+    ArenaVector<const ChangeSelector*> matched(arena);
+    for (const ChangeSelector& selector : topic.selectors) {
       if (selector.matches(columns[4], columns[3])) matched.push_back(&selector);
     }
     if (matched.size() == 0) continue;

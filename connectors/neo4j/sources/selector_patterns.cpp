@@ -11,7 +11,7 @@ class PatternParser {
  public:
   PatternParser(std::string_view patterns, Arena arena) : in_(patterns), arena_(arena) {}
 
-  std::vector<Selector> parse() {
+  std::vector<ChangeSelector> parse() {
     do {
       pattern();
     } while (in_.take(","));
@@ -21,7 +21,7 @@ class PatternParser {
 
  private:
   void pattern() {
-    Selector first = node();
+    ChangeSelector first = node();
     const bool points_left = in_.take("<");
     if (points_left) {
       in_.expect("-");
@@ -29,7 +29,7 @@ class PatternParser {
       first.fields.push_back(member("select", make_string("n")));
       return all_.push_back(first);
     }
-    Selector link;
+    ChangeSelector link;
     link.fields.push_back(member("select", make_string("r")));
     if (in_.take("[")) {
       if (in_.is_at_name()) in_.name();
@@ -39,12 +39,12 @@ class PatternParser {
     }
     in_.expect("-");
     const bool points_right = in_.take(">");
-    const Selector second = node();
+    const ChangeSelector second = node();
     if (points_right || !points_left) add(link, first, second);
     if (points_left || !points_right) add(link, second, first);
   }
 
-  void add(Selector link, const Selector& start, const Selector& end) {
+  void add(ChangeSelector link, const ChangeSelector& start, const ChangeSelector& end) {
     for (const auto& [side, node] : {std::pair{"start", &start}, {"end", &end}}) {
       if (!node->included.empty() || !node->excluded.empty()) {
         throw std::invalid_argument("a relationship's event has no properties of its ends to choose from");
@@ -54,8 +54,8 @@ class PatternParser {
     all_.push_back(std::move(link));
   }
 
-  Selector node() {
-    Selector selector;
+  ChangeSelector node() {
+    ChangeSelector selector;
     in_.expect("(");
     if (in_.is_at_name()) in_.name();
     std::vector<Value> labels;
@@ -66,7 +66,7 @@ class PatternParser {
     return selector;
   }
 
-  void properties(Selector& selector) {
+  void properties(ChangeSelector& selector) {
     if (!in_.take("{") || in_.take("}")) return;
     std::vector<Member> key;
     bool has_all = false;
@@ -102,12 +102,12 @@ class PatternParser {
 
   Scanner in_;
   Arena arena_;
-  std::vector<Selector> all_;
+  std::vector<ChangeSelector> all_;
 };
 
 }  // namespace
 
-std::vector<Selector> parse_selectors(std::string_view patterns, Arena arena) {
+std::vector<ChangeSelector> parse_selectors(std::string_view patterns, Arena arena) {
   return PatternParser(patterns, arena).parse();
 }
 

@@ -89,7 +89,7 @@ class TopicReader {
         indexed.fields.push_back(member("txMetadata", make_map(arena_.copy(indexed.metadata))));
       if (indexed.selectors.empty() && !has_faults)
         settings_.complain(indexed.key, "has no pattern of the same number");
-      for (Selector& selector : indexed.selectors) {
+      for (ChangeSelector& selector : indexed.selectors) {
         selector.fields.insert(selector.fields.end(), indexed.fields.begin(), indexed.fields.end());
         indexed.topic->selectors.push_back(std::move(selector));
       }
@@ -104,7 +104,7 @@ class TopicReader {
   struct Indexed {
     CaptureTopic* topic = nullptr;
     std::string_view key;
-    std::vector<Selector> selectors;
+    std::vector<ChangeSelector> selectors;
     std::vector<Member> fields;
     std::vector<Member> metadata;
   };
@@ -175,7 +175,7 @@ class TopicReader {
 
 }  // namespace
 
-bool Selector::matches(const Value& event, const Value& metadata) const { return fits(fields, event, metadata); }
+bool ChangeSelector::matches(const Value& event, const Value& metadata) const { return fits(fields, event, metadata); }
 
 CaptureTopics read_capture_topics(const Settings& settings, Arena arena) { return TopicReader(settings, arena).read(); }
 

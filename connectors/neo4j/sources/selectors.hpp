@@ -9,7 +9,7 @@
 
 namespace graft::neo4j {
 
-struct Selector {
+struct ChangeSelector {
   std::vector<Member> fields;         // as db.cdc.query takes them
   std::vector<std::string> included;  // all, when empty
   std::vector<std::string> excluded;
@@ -21,7 +21,7 @@ struct Selector {
 enum class KeyStrategy : uint8_t { whole_value, skip, element_id, entity_keys };
 
 struct CaptureTopic {
-  std::vector<Selector> selectors;
+  std::vector<ChangeSelector> selectors;
   KeyStrategy key = KeyStrategy::whole_value;
   bool has_only_event = false;
 };
@@ -32,6 +32,6 @@ using CaptureTopics = std::map<std::string, CaptureTopic>;
 CaptureTopics read_capture_topics(const Settings& settings, Arena arena);
 
 // A comma-separated list. Throws std::invalid_argument.
-std::vector<Selector> parse_selectors(std::string_view patterns, Arena arena);
+std::vector<ChangeSelector> parse_selectors(std::string_view patterns, Arena arena);
 
 }  // namespace graft::neo4j

@@ -5,14 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "connectors/cypher/quoting.hpp"
+
 namespace graft::neo4j {
 namespace {
-
-std::string quoted(std::string_view name) {
-  std::string result = "`";
-  for (const char letter : name) result.append(letter == '`' ? 2 : 1, letter);
-  return result + '`';
-}
 
 // Only a subquery that ends in a write may go without a RETURN.
 bool ends_without_write(Tokens clause) {
@@ -100,7 +96,7 @@ void Template::add_branch(std::span<const Tokens> clauses, bool must_return) {
   std::string variables;
   for (size_t index = 0; index < columns_.size(); ++index) {
     for (const std::string& variable : columns_[index].variables) {
-      variables += fmt::format("{}__row[{}] AS {}", variables.empty() ? "" : ", ", index, quoted(variable));
+      variables += fmt::format("{}__row[{}] AS {}", variables.empty() ? "" : ", ", index, cypher::quote(variable));
     }
   }
   add_own("WITH __row WITH " + (variables.empty() ? "__row" : variables));

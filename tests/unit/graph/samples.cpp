@@ -105,7 +105,9 @@ class Generator {
     for (const uint16_t flag : {GRAFT_REPLACE_PROPERTIES, GRAFT_REPLACE_LABELS, GRAFT_ONE_MATCH}) {
       if (rarely()) change.flags |= flag;
     }
-    set_properties(change, dice_(3) == 2 ? members({"k", "j", "p", "sourceId"}) : members({"p", "q"}));
+    // A sink refuses a change that would overwrite the source id that finds its element.
+    const char* id_or_other = change.identity.by == GRAFT_BY_SOURCE_ID ? "q" : "sourceId";
+    set_properties(change, dice_(3) == 2 ? members({"k", "j", "p", id_or_other}) : members({"p", "q"}));
     if (dice_(5) == 4) set_added_labels(change, some_labels());
     if (dice_(5) == 4) set_removed_labels(change, some_labels());
     if (is_delete && dice_(4) == 3) set_spared(change, arena_.array({some_node(), some_node()}));
