@@ -25,7 +25,8 @@ class Proof {
            std::ranges::all_of(split_items(rest_), [this](Tokens item) { return assignment(item); });
   }
 
-  bool holds() const {
+  bool proves(std::span<const Tokens> clauses) {
+    if (!std::ranges::all_of(clauses, [this](Tokens clause) { return add(clause); })) return false;
     if (std::ranges::any_of(assigned_, [this](const std::string& name) { return matched_.contains(name); }))
       return false;
     for (const Element& created : nodes_) {
@@ -40,6 +41,7 @@ class Proof {
     return true;
   }
 
+  bool is_independent() const { return is_independent_; }
   const std::vector<FieldPath>& paths() const { return paths_; }
 
  private:
@@ -64,7 +66,7 @@ class Proof {
     Element first;
     if (!element("(", first, ")")) return false;
     if (rest_.empty()) {
-      nodes_.push_back(first);
+      note_merge(first, nodes_);
       return true;
     }
     Element relationship;
@@ -72,7 +74,14 @@ class Proof {
     take("<");
     if (!take("-") || !element("[", relationship, "]") || !take("-")) return false;
     take(">");
+    note_merge(relationship, relationships_);
     return element("(", second, ")") && is_merged(first) && is_merged(second);
+  }
+
+  void note_merge(const Element& merged, std::vector<Element>& earlier) {
+    if (std::ranges::contains(earlier, merged.labels, &Element::labels)) is_independent_ = false;
+    earlier.push_back(merged);
+    variables_.push_back(merged.variable);
   }
 
   bool element(std::string_view opener, Element& found, std::string_view closer) {
@@ -119,12 +128,21 @@ class Proof {
     if (item.size() < 5 || !item[0].is_name() || !item[1].is(".") || !item[2].is_name() || !item[3].is("="))
       return false;
     assigned_.insert(item[2].name());
+    const auto is_element = [&](const Token& token) {
+      return token.is_name() && std::ranges::contains(variables_, token.name());
+    };
+    if (variables_.empty() || item[0].name() != variables_.back() || std::ranges::any_of(item.subspan(4), is_element)) {
+      is_independent_ = false;
+    }
     return std::ranges::none_of(item, [](const Token& token) { return token.is_any({"{", "["}); });
   }
 
   std::span<const Column> columns_;
   Tokens rest_;
   std::vector<Element> nodes_;
+  std::vector<Element> relationships_;
+  std::vector<std::string> variables_;
+  bool is_independent_ = true;
   Names matched_;
   Names assigned_;
   std::vector<FieldPath> paths_;
@@ -134,10 +152,12 @@ class Proof {
 
 std::optional<std::vector<FieldPath>> merge_keys(std::span<const Tokens> clauses, std::span<const Column> columns) {
   Proof proof(columns);
-  if (!std::ranges::all_of(clauses, [&](Tokens clause) { return proof.add(clause); }) || !proof.holds()) {
-    return std::nullopt;
-  }
-  return proof.paths();
+  return proof.proves(clauses) ? std::optional(proof.paths()) : std::nullopt;
+}
+
+bool merges_independently(std::span<const Tokens> clauses, std::span<const Column> columns) {
+  Proof proof(columns);
+  return proof.proves(clauses) && proof.is_independent();
 }
 
 }  // namespace graft::neo4j

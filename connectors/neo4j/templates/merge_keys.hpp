@@ -20,4 +20,8 @@ struct FieldPath {
 // - no MERGE can create a second match for another, which would then need relationships of its own.
 std::optional<std::vector<FieldPath>> merge_keys(std::span<const Tokens> clauses, std::span<const Column> columns);
 
+// Whether, beyond that, running each clause for all records in turn equals running all clauses for each record: no two
+// MERGEs can make the same element, and ON CREATE SET gives its own element values of the record alone.
+bool merges_independently(std::span<const Tokens> clauses, std::span<const Column> columns);
+
 }  // namespace graft::neo4j

@@ -64,6 +64,8 @@ Template::Template(std::string_view cypher, std::span<const Binding> bindings, W
   } else {
     columns_ = columns_used(clauses, bindings);
     merge_keys_ = neo4j::merge_keys(clauses, columns_);
+    // The subquery costs the server a tenth of its time.
+    if (merges_independently(clauses, columns_)) wrapping = Wrapping::none;
   }
 
   const auto is_union = [](Tokens clause) { return clause.front().is("UNION"); };

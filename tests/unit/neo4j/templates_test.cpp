@@ -185,6 +185,20 @@ TEST_CASE("a template whose second run might change something has none") {
   }
 }
 
+TEST_CASE("only clauses that cannot see each other go without a subquery") {
+  CHECK_FALSE(one_line(users).contains("CALL"));
+  for (const char* cypher : {
+           "MERGE (a:A {id: event.a}) ON CREATE SET a.n = 1 MERGE (b:A {id: event.b}) ON CREATE SET b.n = 2",
+           "MERGE (a:A {id: event.a}) MERGE (b:B {id: event.b}) MERGE (a)-[:R]->(b) MERGE (b)-[:R]-(a)",
+           "MERGE (a:A {id: event.a}) MERGE (b:B {id: event.b}) ON CREATE SET a.n = event.n",
+           "MERGE (a:A {id: event.a}) MERGE (b:B {id: event.b}) ON CREATE SET b.n = a.n",
+           "MERGE (a:A {id: event.a}) SET a.n = event.n",
+       }) {
+    CAPTURE(cypher);
+    CHECK(one_line(cypher).contains("CALL {"));
+  }
+}
+
 TEST_CASE("a row with an earlier row's keys is left out") {
   CHECK(rows(users, R"([{"id":1,"region":"a","name":"first"}, {"id":1,"region":"b"}, {"id":"1","region":"a"},
                         {"region":"a","name":"second","id":1}, {"id":1,"region":"b"}])") ==
