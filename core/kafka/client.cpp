@@ -52,7 +52,10 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
   }
   // The task's status tells of lost connections once, and the settings were chosen on purpose.
   const bool is_news = level <= LOG_WARNING && kind != "FAIL" && kind != "CONFWARN" && kind != "ERROR";
-  self.monitor_.log(is_news ? Level::warning : Level::debug, fmt::format("Kafka's client: {}", text));
+  // It repeats a warning with every retry, a hundred times a second.
+  const Millis now = system_clock().now();
+  const bool warns = is_news && now - self.warned_at_.exchange(now) > Millis(1000);
+  self.monitor_.log(warns ? Level::warning : Level::debug, fmt::format("Kafka's client: {}", text));
 }
 
 std::string Client::last_trouble() const {

@@ -59,6 +59,7 @@ class Client {
   mutable std::mutex mutex_;
   std::string last_trouble_;
   Millis troubled_at_{};
+  std::atomic<Millis> warned_at_{};
   std::atomic<bool> has_replaced_topic_ = false;
   rd_kafka_t* handle_ = nullptr;
 };
