@@ -7,6 +7,7 @@ import random
 import pytest
 
 from stack.live_copy import LiveCopy
+from stack.paths import EXTENSION
 from stack.random_writes import RandomWrites
 from stack.relay import Relay
 from stack.waiting import eventually
@@ -90,6 +91,12 @@ def reused_ids(kafka, topics):
             if seen.setdefault(id, ends) != ends:
                 reused.add(id)
     return reused
+
+
+@pytest.fixture
+def source(start_neo4j):
+    """A new one, since a used database would hand out the ids that earlier tests freed, and not reuse this test's."""
+    return start_neo4j(plugins=[EXTENSION])
 
 
 @pytest.mark.parametrize("layout", ["two topics", "four partitions at random"])
