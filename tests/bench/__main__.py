@@ -84,7 +84,9 @@ def measure(
     bench.neo4j.wipe()
     for label, key in backlog.workload.keys | warm_up.workload.keys:
         bench.neo4j.require_unique(label, key)
-    runs: dict[str, list[Run]] = {contender: [] for contender in contenders}
+    # A second task would have no partition.
+    useful = [each for each in contenders if backlog.workload.partitions > 1 or not each.endswith("2 tasks")]
+    runs: dict[str, list[Run]] = {contender: [] for contender in useful}
     for turn in range(-warm_ups, options.repeats):
         # Neo4j gets quicker as it runs, so the order alternates. Graft goes first in the first measured turn.
         for contender in list(runs)[:: -1 if turn % 2 else 1]:
