@@ -127,8 +127,7 @@ void GraphWriter::write(Call call, const Batch& batch) {
     } else {
       is_written = write_in_one(attempt, unwritten);
     }
-    if (lanes) host_.count("writes_in_lanes");
-    lanes_failed_ = false;
+    if (std::exchange(lanes_failed_, false)) host_.count("writes_in_lanes");
 
     host_.log(GRAFT_LOG_DEBUG,
               fmt::format("{} {} records of {} partitions {} in {} ms", is_written ? "wrote" : "must plan again for",

@@ -94,7 +94,7 @@ TEST_CASE("selectors match as the server's do") {
                                  storage.arena());
   const auto matches = [&](std::string_view patterns) {
     return std::ranges::count_if(neo4j::parse_selectors(patterns, storage.arena()),
-                                 [&](const neo4j::Selector& each) { return each.matches(event, null_value); });
+                                 [&](const neo4j::ChangeSelector& each) { return each.matches(event, null_value); });
   };
   CHECK(matches("(:Plant:Tree {tag: 7})-[:GROWS_IN {+row}]->(:Bed)") == 1);
   CHECK(matches("(:Bed)<-[]-(:Plant), (:Bed)-[r]-(), ()-->()") == 3);
