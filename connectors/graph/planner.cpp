@@ -86,6 +86,7 @@ class Planner {
   struct Kind {
     const Shape* shape = nullptr;
     size_t row_count = 0;
+    size_t shared_rows = 0;  // of the kinds that are written as this one
     Kind* written_as = nullptr;
     uint32_t order = 0;
   };
@@ -218,6 +219,12 @@ class Planner {
       combined_.properties.clear();
       combined_.has_property_maps = true;
       kind.written_as = &kind_of(combined_, false);
+      kind.written_as->shared_rows += kind.row_count;
+    }
+    // A set that nothing would share a statement with gains nothing from maps, unless it may be a stray.
+    for (Kind* kind : kinds_in_order_) {
+      const bool is_alone = kind->written_as->shared_rows == kind->row_count;
+      if (is_alone && kind->row_count * 10 >= steps_.target().rows_for_columns) kind->written_as = kind;
     }
     std::ranges::stable_sort(kinds_in_order_, {}, [](const Kind* kind) { return rank(*kind->shape); });
     for (uint32_t order = 0; Kind* kind : kinds_in_order_) kind->order = order++;
