@@ -30,6 +30,8 @@ from stack.paths import EXTENSION
 from stack.servers import running
 
 MOST_WARM_UP_RECORDS = 100_000
+# With 1,000, a single pause of a tenth of a second would be the whole slowest percent.
+DELAY_SAMPLES = 3000
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -131,7 +133,7 @@ def main() -> int:
         if GRAFT in contenders:
             worker_figures = measure_start(bench)
             if "delay" not in options.skip:
-                worker_figures |= measure_delay(bench, min(options.records, 1000))
+                worker_figures |= measure_delay(bench, min(options.records, DELAY_SAMPLES))
     print_report(results, worker_figures)
     if options.json:
         document = {"records": options.records, "workloads": results, "worker": worker_figures}
