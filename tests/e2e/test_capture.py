@@ -339,7 +339,8 @@ def test_a_delete_of_all_does_not_disturb_a_running_connector(source, capture):
 
 
 def test_a_restored_database_goes_on_with_higher_sequences(source, capture, worker):
-    stream = capture()
+    # A backup from the snapshot's last moment would rightly resume it, and publish more than this test's change.
+    stream = capture(config={"source.snapshot": "false"})
     backup = source.value("MATCH (n:GraftReader) RETURN properties(n)")
     source.run("CREATE (:Lost)")
     [lost] = stream.records()
