@@ -305,7 +305,8 @@ def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture
     [reader] = source.run("MATCH (n:GraftReader) RETURN n.graft_routes AS routes, n.graft_stream AS stream")
     last = sequence(stream.kafka.read(stream.topic)[-1])[1]
     read = "CALL graft.outbox.read($name, $routes, $stream, $last, 0, 1, 0) YIELD sequence RETURN sequence"
-    claimed = source.value(read, name=stream.name, last=last, **reader)
+    # The killed worker's last read may have been given several entries, which then all come again.
+    claimed = source.run(read, name=stream.name, last=last, **reader)[0]["sequence"]
     source.run("MATCH (n) DETACH DELETE n")
     source.server.kill()
     source.server.start()
