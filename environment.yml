@@ -24,21 +24,36 @@ dependencies:
   - libcurl
   - libiconv
   - aws-c-auth
+  - libmongoc
+  - libprotobuf
+  - prometheus-cpp
+  - patchelf
+  - shellcheck
   - python=3.12
   - pip
   - pip:
+      - aws-msk-iam-sasl-signer-python==1.0.2
       - botocore==1.45.11
-      - confluent-kafka==2.16.2
+      - cfn-lint==1.64.0
+      - confluent-kafka[avro,json,protobuf]==2.16.2
       - cryptography==51.0.1
+      - fastavro==1.16.0
       - gremlinpython==3.7.5
       - jsonschema==4.26.0
+      - kafka-connect-py==1.0.0
       - mypy==2.5.0
       - neo4j==6.4.1
+      - playwright==1.66.1
+      - prometheus-client==0.27.0
       - psutil==7.2.2
+      - pymongo==4.20.3
       - pytest==9.2.0
       - pytest-timeout==2.4.0
+      - pyyaml==6.0.5
       - requests==2.34.2
       - ruff==0.17.8
+      - schemathesis==4.32.5
       - types-jsonschema==4.26.0.20261006
       - types-psutil==7.2.2.20261223
+      - types-pyyaml==6.0.12.20261230
       - types-requests==2.33.0.20261030

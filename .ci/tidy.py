@@ -6,33 +6,43 @@ usage: tidy.py <build folder> <cache folder> [file...]
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+VERSION = subprocess.check_output(["clang-tidy", "--version"], text=True).split("Host CPU")[0]
+
+
+def compiler_call(entry: dict[str, str]) -> list[str]:
+    """Without the output, and without GCC's precompiled header, which would also hide a missing include."""
+    return shlex.split(re.sub(r" (-o|-include) \S+| -fpch-preprocess| -Winvalid-pch", "", entry["command"]))
 
 
 def fingerprint(entry: dict[str, str]) -> str:
-    """Covers the flags, the checks, the toolchain, the source and the project headers that it includes."""
-    command = shlex.split(entry["command"])
-    output_at = command.index("-o")
-    del command[output_at : output_at + 2]
+    """Covers the flags, the checks, their version, the source and the project headers that it includes."""
+    command = compiler_call(entry)
     rule = subprocess.run([*command, "-MM"], cwd=entry["directory"], stdout=subprocess.PIPE, text=True, check=True)
+
     sources = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
-    digest = hashlib.sha256(entry["command"].replace(str(ROOT), "").encode())
-    for name in [f"{ROOT}/.clang-tidy", f"{ROOT}/environment.yml", *sources]:
+    digest = hashlib.sha256((VERSION + shlex.join(command).replace(str(ROOT), "")).encode())
+    for name in [f"{ROOT}/.clang-tidy",  *sources]:
         digest.update(Path(entry["directory"], name).read_bytes())
     return digest.hexdigest()
 
 
-def is_clean(entry: dict[str, str], build: Path, cache: Path) -> bool:
+def is_clean(entry: dict[str, str], cache: Path) -> bool:
     stamp = cache / fingerprint(entry)
     if stamp.exists():
         return True
-    result = subprocess.run(["clang-tidy", "--quiet", "-p", build, entry["file"]], capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        call = {"directory": entry["directory"], "file": entry["file"], "arguments": compiler_call(entry)}
+        Path(folder, "compile_commands.json").write_text(json.dumps([call]))
+        result = subprocess.run(["clang-tidy", "--quiet", "-p", folder, entry["file"]], capture_output=True, text=True)
     if result.returncode == 0:
         stamp.touch()
     else:
@@ -50,7 +60,7 @@ def main() -> int:
         if not file.is_relative_to(build) and any(map(file.is_relative_to, wanted or [ROOT]))
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda entry: is_clean(entry, build, cache), chosen))
+        results = list(pool.map(lambda entry: is_clean(entry, cache), chosen))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     return 0 if results and all(results) else 1
 

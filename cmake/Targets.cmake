@@ -1,5 +1,25 @@
 # The three kinds of target. Each takes sources, then LINK and what it depends on.
 
+# Parsing these is a third of the time that most files take to compile. 
+set(common_headers <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atomic> <charconv> <chrono> <condition_variable>
+  <deque> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges> <set> <span> <stop_token> <string>
+  <thread> <unordered_map> <variant> <vector>)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+
+function(graft_precompile name)
+  add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+  target_compile_options(${name} PRIVATE -fpch-preprocess)
+  target_precompile_headers(${name} PRIVATE ${common_headers} ${ARGN})
+endfunction()
+
+function(graft_reuse target headers)
+  target_compile_options(${target} PRIVATE -fpch-preprocess)
+  target_precompile_headers(${target} REUSE_FROM ${headers})
+endfunction()
+
+graft_precompile(common_headers)
+
 # Headers are included by their path from the project's root.
 function(graft_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
@@ -7,6 +27,7 @@ function(graft_library name)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name} PRIVATE GRAFT_PLUGIN_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name} PUBLIC Graft::sdk fmt::fmt ${arg_LINK})
+  graft_reuse(${name} common_headers)
 endfunction()
 
 # A bundled plugin library, `<name>.so`, whose target is `<name>_plugin`.
@@ -18,6 +39,7 @@ function(graft_plugin name)
   target_include_directories(${name}_plugin PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name}_plugin PRIVATE GRAFT_PLUGIN_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name}_plugin PRIVATE Graft::sdk fmt::fmt ${arg_LINK})
+  graft_reuse(${name}_plugin common_headers)
   target_link_options(${name}_plugin PRIVATE LINKER:-z,defs
     LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/sdk/plugin.map)
 endfunction()
@@ -30,6 +52,7 @@ function(graft_unit_test name)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name}_test PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name}_test PRIVATE Graft::sdk fmt::fmt Catch2::Catch2WithMain ${arg_LINK})
+  graft_reuse(${name}_test test_headers)
   add_dependencies(unit_tests ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test --rng-seed 1)
 endfunction()

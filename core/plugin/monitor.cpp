@@ -15,7 +15,7 @@ constexpr size_t longest_message = 4000;
 
 std::string Monitor::clean(std::string_view message) const {
   std::string text = redactor_.redact(message);
-  if (text.size() > longest_message) text = text.substr(0, longest_message) + "…";
+  if (text.size() > longest_message) text.replace(longest_message, std::string::npos, "…");
   return printable(text);
 }
 
