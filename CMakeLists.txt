@@ -18,6 +18,7 @@ find_package(Threads REQUIRED)
 
 include(cmake/Targets.cmake)
 
+add_subdirectory(common)
 add_subdirectory(core)
 add_subdirectory(plugins)
 add_subdirectory(connectors)
