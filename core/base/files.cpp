@@ -22,15 +22,15 @@ long FileDescriptor::checked(long result, std::string_view action) const {
   throw std::system_error(cause, std::generic_category(), fmt::format("cannot {} {}", action, path_.string()));
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  constexpr size_t largest = size_t{16} << 20U;
+std::string read_file(const std::filesystem::path& path, size_t most_mebibytes) {
   const FileDescriptor file(path, O_RDONLY);
   std::string content;
   std::array<char, 16384> block{};
   while (const long size = file.checked(::read(file.get(), block.data(), block.size()), "read")) {
     content.append(block.data(), size);
-    if (content.size() > largest) {
-      throw std::system_error(std::make_error_code(std::errc::file_too_large), path.string() + " is over 16 MiB");
+    if (content.size() > most_mebibytes << 20U) {
+      throw std::system_error(std::make_error_code(std::errc::file_too_large),
+                              fmt::format("{} is over {} MiB", path.string(), most_mebibytes));
     }
   }
   return content;

@@ -7,8 +7,8 @@
 
 namespace graft::core {
 
-// For configs and state: a file over 16 MiB is refused.
-std::string read_file(const std::filesystem::path& path);
+// A larger file is refused.
+std::string read_file(const std::filesystem::path& path, size_t most_mebibytes = 16);
 
 // After a crash the file has the old content or the new. Only its owner can read it.
 void replace_file(const std::filesystem::path& path, std::string_view content);

@@ -18,7 +18,9 @@ class LineReader {
   explicit LineReader(std::string_view text) : rest_(text) {}
 
   bool at_end() const { return rest_.empty(); }
-  int number() const { return number_; }
+  KeyPlace next_place() const {
+    return {"", number_ + 1, static_cast<int>(std::min(rest_.size(), rest_.find_first_not_of(" \t\f"))) + 1};
+  }
 
   // With its continuations. Unlike in Java, blanks after the backslash are forgiven: nobody can see them.
   std::string next_entry() {
@@ -77,32 +79,33 @@ std::string unescaped(std::string_view text) {
   return plain;
 }
 
-void add_entry(std::string_view entry, Config& config) {
+// Gives its key.
+std::string add_entry(std::string_view entry, Config& config) {
   size_t key_size = 0;
   while (key_size < entry.size() && !std::string_view("=: \t\f").contains(entry[key_size])) {
     key_size = std::min(entry.size(), key_size + (entry[key_size] == '\\' ? 2 : 1));
   }
   std::string_view value = trim(entry.substr(key_size));
   if (value.starts_with('=') || value.starts_with(':')) value = trim(value.substr(1));
-  config[unescaped(entry.substr(0, key_size))] = unescaped(value);
+  return config.insert_or_assign(unescaped(entry.substr(0, key_size)), unescaped(value)).first->first;
 }
 
 }  // namespace
 
-Config parse_properties(std::string_view text) {
-  Config config;
+ConfigDocument parse_properties(std::string_view text) {
+  ConfigDocument document;
   for (LineReader lines(text); !lines.at_end();) {
-    const int line = lines.number() + 1;
+    const auto [unused, line, column] = lines.next_place();
     try {
       const std::string entry = conv::utf_to_utf<char>(lines.next_entry(), conv::stop);
-      if (!entry.empty()) add_entry(entry, config);
+      if (!entry.empty()) document.places.push_back({add_entry(entry, document.config), line, column});
     } catch (const conv::conversion_error&) {
       throw std::invalid_argument(fmt::format("line {} is not valid Unicode; save the file as UTF-8", line));
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(fmt::format("line {}: {}", line, error.what()));
     }
   }
-  return config;
+  return document;
 }
 
 }  // namespace graft::core

@@ -43,6 +43,12 @@ Providers::Providers(const Config& worker, OptionCheck& check) : Providers() {
   }
 }
 
+Providers Providers::none() {
+  Providers providers;
+  providers.providers_.clear();
+  return providers;
+}
+
 template <class Replace>
 std::string Providers::replace_references(std::string_view value, Replace replace) const {
   std::string replaced;

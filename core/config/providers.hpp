@@ -24,6 +24,9 @@ class Providers {
   // Also those that the worker's `config.providers` declares.
   Providers(const Config& worker, OptionCheck& check);
 
+  // Leaves every reference as it is.
+  static Providers none();
+
   // Text that names no provider stays as it is.
   Resolved resolve(const Config& config) const;
   bool is_only_references(std::string_view value) const;

@@ -55,9 +55,9 @@ ErrorPlan read_errors(const Values& common) {
 }
 
 // Kafka Connect accepts any key, and real configs carry stale ones. Graft's own namespaces have none.
-std::vector<std::string> notices_of_unknown_keys(const Config& config, bool is_native, OptionCheck& check) {
+std::vector<std::string> notices_of_unknown_keys(const Config& config, bool is_native, OptionCheck& check,
+                                                 std::vector<std::string>& ignored) {
   std::vector<std::string> notices;
-  std::vector<std::string> ignored;
   for (const std::string& key : check.unknown_keys(config)) {
     const std::string_view root = std::string_view(key).substr(0, key.find('.'));
     if (is_native && (root == "sink" || root == "source" || root == "decoder" || root == "topic")) {
@@ -167,7 +167,8 @@ void Validator::read_plan(const Config& config, OptionCheck& check, Validation& 
       plan.notices.emplace_back("One task runs, whatever tasks.max says, to keep the source's order; see `ordering`");
     }
   }
-  std::ranges::move(notices_of_unknown_keys(config, preset == nullptr, check), std::back_inserter(plan.notices));
+  std::ranges::move(notices_of_unknown_keys(config, preset == nullptr, check, validation.ignored_keys),
+                    std::back_inserter(plan.notices));
 }
 
 Config Validator::client_config(const Config& inherited, const Values& common, const std::string& prefix,

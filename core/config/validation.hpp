@@ -21,6 +21,8 @@ struct Validation {
   std::vector<Definition> definitions;
   // Usable only without problems.
   ConnectorPlan plan;
+  // The plan's notices name them too.
+  std::vector<std::string> ignored_keys;
 };
 
 class Validator {

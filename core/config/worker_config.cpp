@@ -8,7 +8,6 @@
 #include "core/base/text.hpp"
 
 namespace graft::core {
-namespace {
 
 Options worker_options() {
   return {
@@ -49,6 +48,8 @@ Options worker_options() {
       Option::text("producer.*", "For producers."),
       Option::text("admin.*", "For the client that creates topics.")};
 }
+
+namespace {
 
 // http://host:port, where Kafka Connect reads a missing host as every address.
 Listener parse_listener(std::string_view url) {
@@ -135,8 +136,9 @@ WorkerConfig::WorkerConfig(const Config& typed) {
     check.complain_invalid("rest.extension.classes",
                            "Java extensions cannot run here, and one may guard the REST API.");
   }
-  if (const auto unknown = check.unknown_keys(resolved); !unknown.empty()) {
-    warnings.push_back(fmt::format("These worker keys have no effect: {}", fmt::join(unknown, ", ")));
+  ignored_keys = check.unknown_keys(resolved);
+  if (!ignored_keys.empty()) {
+    warnings.push_back(fmt::format("These worker keys have no effect: {}", fmt::join(ignored_keys, ", ")));
   }
   if (resolved.contains("group.id")) {
     warnings.push_back("This worker runs alone, whatever group.id says: its state is in " + state_folder.string());
@@ -145,7 +147,7 @@ WorkerConfig::WorkerConfig(const Config& typed) {
       std::filesystem::exists(java_offsets)) {
     warnings.push_back(java_offsets + " holds a Java worker's source offsets, which are not read");
   }
-  if (!check.problems().empty()) throw std::invalid_argument(describe(check.problems()));
+  if (!check.problems().empty()) throw InvalidWorkerConfig(check.problems(), ignored_keys);
 }
 
 }  // namespace graft::core

@@ -11,13 +11,24 @@ struct Listener {
   uint16_t port = 0;
 };
 
+Options worker_options();
+
+struct InvalidWorkerConfig : std::invalid_argument {
+  InvalidWorkerConfig(std::vector<Problem> all, std::vector<std::string> ignored)
+      : std::invalid_argument(describe(all)), problems(std::move(all)), ignored_keys(std::move(ignored)) {}
+
+  std::vector<Problem> problems;
+  std::vector<std::string> ignored_keys;
+};
+
 struct WorkerConfig {
-  // Throws std::invalid_argument, with every fault.
+  // Throws InvalidWorkerConfig.
   explicit WorkerConfig(const Config& typed = {});
 
   Providers providers;
   Config resolved;
   std::vector<std::string> warnings;
+  std::vector<std::string> ignored_keys;
 
   std::vector<Listener> listeners;
   bool allows_remote_requests = false;

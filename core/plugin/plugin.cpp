@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <graft/abi_inspector.h>
+#include <graft/abi_probe.h>
 
 #include <array>
 #include <graft/value.hpp>
@@ -31,13 +32,15 @@ void adopt(Plugin& plugin) {
   require(is_complete(plugin.table<Table>()), plugin.name(), "lacks a function that its kind requires");
 }
 
-// Only `graft verify` calls an inspector, and it takes the table from the declaration.
+// Only `graft verify` and `graft doctor` call inspectors and probes, and they take the table from the declaration.
 template <class Table, auto Slot>
 void check_inspector(Plugin& plugin) {
   const void* declared = plugin.declaration.functions;
   require(widened<Table>(declared, *static_cast<const uint32_t*>(declared)).*Slot != nullptr, plugin.name(),
-          "lacks the function of an inspector");
+          "lacks the function of an inspector or probe");
 }
+
+constexpr auto check_probe = check_inspector<graft_probe, &graft_probe::probe>;
 
 struct Kind {
   std::string_view name;
@@ -46,7 +49,7 @@ struct Kind {
 };
 
 // In the order of the ABI's kinds.
-constexpr std::array<Kind, GRAFT_SINK_INSPECTOR> kinds{
+constexpr std::array<Kind, GRAFT_SOURCE_PROBE> kinds{
     {{"converter", "Converter", adopt<graft_converter>},
      {"transform", "Transformation", adopt<graft_transform>},
      {"predicate", "Predicate", adopt<graft_predicate>},
@@ -55,7 +58,11 @@ constexpr std::array<Kind, GRAFT_SINK_INSPECTOR> kinds{
      {"source", "Source", adopt<graft_source>},
      {"connector class", "Connector", adopt<graft_preset>},
      {"source inspector", "Inspector", check_inspector<graft_source_inspector, &graft_source_inspector::describe>},
-     {"sink inspector", "Inspector", check_inspector<graft_sink_inspector, &graft_sink_inspector::predict>}}};
+     {"sink inspector", "Inspector", check_inspector<graft_sink_inspector, &graft_sink_inspector::predict>},
+     {"converter probe", "Probe", check_probe},
+     {"decoder probe", "Probe", check_probe},
+     {"sink probe", "Probe", check_probe},
+     {"source probe", "Probe", check_probe}}};
 
 }  // namespace
 

@@ -29,9 +29,9 @@ struct Folder {
 }  // namespace
 
 TEST_CASE("properties follow Java's rules") {
-  CHECK(parse_properties("# a comment \\\n! another\n a = 1 \nb:2\r\nc 3\rd\ne\\ f=\\u00e9\\ud83d\\ude00\\t\\\\\n") ==
-        Config{{"a", "1"}, {"b", "2"}, {"c", "3"}, {"d", ""}, {"e f", "é😀\t\\"}});
-  CHECK(parse_properties("query=MATCH (n) \\  \n   RETURN n\nurl=a://b:1=2") ==
+  CHECK(parse_properties("# a comment \\\n! another\n a = 1 \nb:2\r\nc 3\rd\ne\\ f=\\u00e9\\ud83d\\ude00\\t\\\\\n")
+            .config == Config{{"a", "1"}, {"b", "2"}, {"c", "3"}, {"d", ""}, {"e f", "é😀\t\\"}});
+  CHECK(parse_properties("query=MATCH (n) \\  \n   RETURN n\nurl=a://b:1=2").config ==
         Config{{"query", "MATCH (n) RETURN n"}, {"url", "a://b:1=2"}});
   CHECK_THROWS_WITH(parse_properties("a=1\npath=c:\\users"), ContainsSubstring("line 2"));
   CHECK_THROWS_WITH(parse_properties("a=caf\xe9"), ContainsSubstring("UTF-8"));
