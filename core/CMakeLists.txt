@@ -38,11 +38,11 @@ graft_library(graft_kafka
   LINK graft_pipeline PkgConfig::rdkafka)
 
 graft_library(graft_cluster
-  cluster/state_folder.cpp cluster/state_store.cpp cluster/task_runner.cpp cluster/worker.cpp
+  cluster/state_folder.cpp cluster/state_store.cpp cluster/task_runner.cpp cluster/task_status.cpp cluster/worker.cpp
   LINK graft_pipeline OpenSSL::Crypto)
 
 graft_library(graft_rest
-  rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/request_guard.cpp
+  rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/request_guard.cpp rest/router.cpp
   LINK graft_cluster Boost::url)
 
 graft_library(graft_verify

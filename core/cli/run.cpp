@@ -13,6 +13,7 @@
 #include "core/pipeline/source_task.hpp"
 #include "core/rest/api.hpp"
 #include "core/rest/http_server.hpp"
+#include "core/rest/request_guard.hpp"
 
 namespace graft::core {
 namespace {
@@ -88,8 +89,12 @@ void run_worker(const std::vector<std::string>& paths) {
   identity.kafka_cluster_id = ask_for_cluster_id(config, validator);
   log(Level::info, fmt::format("Graft {} listens on http://{}, with its state in {}", version, identity.id,
                                config.state_folder.string()));
-  const Api api(worker, validator, std::move(identity));
-  server.serve([&](const Request& request) { return api.handle(request); });
+  Router router;
+  add_connect_routes(router, worker, validator, identity);
+  server.serve([&](const Request& request) {
+    refuse_other_origins(request, identity.host_names, identity.accepts_any_host_name);
+    return router.handle(request);
+  });
 
   log(Level::info, "Stopping");
   const bool is_clean = worker.stop();

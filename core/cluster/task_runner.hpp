@@ -5,18 +5,11 @@
 #include <functional>
 #include <memory>
 
-#include "core/cluster/state_store.hpp"
+#include "core/cluster/task_status.hpp"
 #include "core/pipeline/backoff.hpp"
 #include "core/pipeline/task.hpp"
 
 namespace graft::core {
-
-struct TaskStatus {
-  int id = 0;
-  State state = State::unassigned;
-  std::string trace;
-  TaskReport report;
-};
 
 // The thread shares ownership, so a task that hangs can be left behind.
 class TaskRunner : public std::enable_shared_from_this<TaskRunner> {

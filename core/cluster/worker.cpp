@@ -92,7 +92,7 @@ bool Worker::put(Config config, Existing existing, State initial) {
 
   const std::scoped_lock lock(mutex_);
   const bool is_new = !connectors_.contains(name);
-  if (!is_new && existing == Existing::refuse) throw AlreadyExists(fmt::format("Connector {} already exists", name));
+  if (!is_new && existing == Existing::refuse) throw Conflict(fmt::format("Connector {} already exists", name));
   StoredConnector stored{std::move(config), is_new ? initial : find(name).stored.target};
   store_->store_connector(name, stored);
   log(Level::info, fmt::format("[{}] {}", name, is_new ? "Created" : "Updated"));

@@ -1,22 +1,11 @@
 // The connectors of a worker, and the running of their tasks. Safe to use from any thread.
 #pragma once
 
-#include <stdexcept>
-
+#include "core/cluster/refusals.hpp"
 #include "core/cluster/task_runner.hpp"
 #include "core/config/validation.hpp"
 
 namespace graft::core {
-
-struct NotFound : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-struct AlreadyExists : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-struct InvalidConfig : std::runtime_error {
-  explicit InvalidConfig(const std::vector<Problem>& problems);
-};
 
 struct ConnectorView {
   std::string name;
@@ -38,6 +27,7 @@ class Worker {
   // Gives whether every task ended in time.
   bool stop();
 
+  bool is_ready() const { return true; }
   std::vector<std::string> names() const;
   ConnectorView view(const std::string& name) const;
   std::vector<ConnectorView> views() const;

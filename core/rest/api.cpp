@@ -9,26 +9,12 @@
 #include "core/base/version.hpp"
 #include "core/config/documents.hpp"
 #include "core/rest/bodies.hpp"
-#include "core/rest/request_guard.hpp"
 
 namespace graft::core {
 namespace {
 
 // Tools choose features by this, so it is the Kafka release whose API is followed.
 constexpr std::string_view kafka_version = "4.3.0";
-
-Response reply(int status, const auto& write_body) {
-  JsonWriter json;
-  write_body(json);
-  return {status, json.text()};
-}
-
-const std::string& name_in(const Request& request) { return request.path.at(1); }
-
-bool flag(const Request& request, const std::string& name, bool fallback) {
-  const auto found = request.query.find(name);
-  return found == request.query.end() ? fallback : lower(found->second) == "true";
-}
 
 int task_in(const Request& request) {
   const auto task = parse_integer(request.path.at(3));
@@ -57,66 +43,36 @@ std::string_view without_suffix(std::string_view name) {
   return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
 }
 
-}  // namespace
+class Api {
+ public:
+  Api(Worker& worker, const Validator& validator, const WorkerIdentity& identity)
+      : worker_(worker), validator_(validator), identity_(identity) {}
+  Response root(const Request& request) const;
+  Response health(const Request& request) const;
+  Response list(const Request& request) const;
+  Response create(const Request& request) const;
+  Response get(const Request& request) const;
+  Response remove(const Request& request) const;
+  Response get_config(const Request& request) const;
+  Response put_config(const Request& request) const;
+  Response status(const Request& request) const;
+  Response set_target(const Request& request) const;
+  Response restart(const Request& request) const;
+  Response task_status(const Request& request) const;
+  Response restart_task(const Request& request) const;
+  Response plugins(const Request& request) const;
+  Response validate(const Request& request) const;
 
-Response Api::handle(const Request& request) const {
-  refuse_other_origins(request, identity_.host_names, identity_.accepts_any_host_name);
-  try {
-    return route(request);
-  } catch (const NotFound& error) {
-    return error_response(404, error.what());
-  } catch (const AlreadyExists& error) {
-    return error_response(409, error.what());
-  } catch (const InvalidConfig& error) {
-    return error_response(400, std::string(error.what()) +
-                                   "You can also find the above list of errors at the endpoint "
-                                   "`/connector-plugins/{connectorType}/config/validate`");
-  } catch (const std::invalid_argument& error) {
-    return error_response(400, fmt::format("The request is wrong: {}", error.what()));
-  }
-}
+ private:
+  Response put(const Request& request, Config config, Worker::Existing existing, State initial) const;
 
-Response Api::route(const Request& request) const {
-  struct Route {
-    std::string_view method;
-    std::vector<std::string_view> path;
-    Response (Api::*handler)(const Request&) const;
-  };
-  static const std::vector<Route> routes{{"GET", {}, &Api::root},
-                                         {"GET", {"health"}, &Api::health},
-                                         {"GET", {"connectors"}, &Api::list},
-                                         {"POST", {"connectors"}, &Api::create},
-                                         {"GET", {"connectors", "*"}, &Api::get},
-                                         {"DELETE", {"connectors", "*"}, &Api::remove},
-                                         {"GET", {"connectors", "*", "config"}, &Api::get_config},
-                                         {"PUT", {"connectors", "*", "config"}, &Api::put_config},
-                                         {"GET", {"connectors", "*", "status"}, &Api::status},
-                                         {"PUT", {"connectors", "*", "pause"}, &Api::set_target},
-                                         {"PUT", {"connectors", "*", "resume"}, &Api::set_target},
-                                         {"PUT", {"connectors", "*", "stop"}, &Api::set_target},
-                                         {"POST", {"connectors", "*", "restart"}, &Api::restart},
-                                         {"GET", {"connectors", "*", "tasks", "*", "status"}, &Api::task_status},
-                                         {"POST", {"connectors", "*", "tasks", "*", "restart"}, &Api::restart_task},
-                                         {"GET", {"connector-plugins"}, &Api::plugins},
-                                         {"PUT", {"connector-plugins", "*", "config", "validate"}, &Api::validate}};
-
-  const auto fits = [](std::string_view pattern, std::string_view segment) {
-    return pattern == "*" || pattern == segment;
-  };
-  std::vector<std::string_view> methods;
-  for (const auto& [method, path, handler] : routes) {
-    if (!std::ranges::equal(path, request.path, fits)) continue;
-    if (method == request.method) return (this->*handler)(request);
-    methods.push_back(method);
-  }
-  if (methods.empty()) return error_response(404, "HTTP 404 Not Found");
-  Response refusal = error_response(405, "HTTP 405 Method Not Allowed");
-  refusal.headers["Allow"] = fmt::to_string(fmt::join(methods, ", "));
-  return refusal;
-}
+  Worker& worker_;
+  const Validator& validator_;
+  const WorkerIdentity& identity_;
+};
 
 Response Api::root(const Request& /*request*/) const {
-  return reply(200, [&](JsonWriter& json) {
+  return json_reply(200, [&](JsonWriter& json) {
     json.object([&] {
       json.key("version").value(kafka_version);
       json.key("commit").value(fmt::format("graft-{}", version));
@@ -130,7 +86,7 @@ Response Api::root(const Request& /*request*/) const {
 }
 
 Response Api::health(const Request& /*request*/) const {
-  return reply(200, [](JsonWriter& json) {
+  return json_reply(200, [](JsonWriter& json) {
     json.map(
         Config{{"status", "healthy"}, {"message", "Worker has completed startup and is ready to handle requests."}});
   });
@@ -138,11 +94,11 @@ Response Api::health(const Request& /*request*/) const {
 
 Response Api::list(const Request& request) const {
   const auto [first, last] = request.query.equal_range("expand");
-  if (first == last) return reply(200, [&](JsonWriter& json) { json.array(worker_.names()); });
+  if (first == last) return json_reply(200, [&](JsonWriter& json) { json.array(worker_.names()); });
   const auto expands = [&](std::string_view part) {
     return std::any_of(first, last, [&](const auto& parameter) { return parameter.second == part; });
   };
-  return reply(200, [&](JsonWriter& json) {
+  return json_reply(200, [&](JsonWriter& json) {
     json.object([&] {
       for (const ConnectorView& connector : worker_.views()) {
         json.key(connector.name).object([&] {
@@ -174,7 +130,7 @@ Response Api::put_config(const Request& request) const {
 Response Api::put(const Request& request, Config config, Worker::Existing existing, State initial) const {
   const std::string name(trim(value_or(config, "name")));
   const bool is_new = worker_.put(std::move(config), existing, initial);
-  Response response = reply(is_new ? 201 : 200, [&](JsonWriter& json) { write_info(json, worker_.view(name)); });
+  Response response = json_reply(is_new ? 201 : 200, [&](JsonWriter& json) { write_info(json, worker_.view(name)); });
   if (is_new) {
     response.headers["Location"] = fmt::format(
         "http://{}/connectors/{}", value_or(request.headers, "host", identity_.id), encode_path_segment(name));
@@ -183,7 +139,7 @@ Response Api::put(const Request& request, Config config, Worker::Existing existi
 }
 
 Response Api::get(const Request& request) const {
-  return reply(200, [&](JsonWriter& json) { write_info(json, worker_.view(name_in(request))); });
+  return json_reply(200, [&](JsonWriter& json) { write_info(json, worker_.view(name_in(request))); });
 }
 
 Response Api::remove(const Request& request) const {
@@ -192,14 +148,14 @@ Response Api::remove(const Request& request) const {
 }
 
 Response Api::get_config(const Request& request) const {
-  return reply(200, [&](JsonWriter& json) { json.map(worker_.view(name_in(request)).config); });
+  return json_reply(200, [&](JsonWriter& json) { json.map(worker_.view(name_in(request)).config); });
 }
 
 Response Api::status(const Request& request) const {
   const std::string& name = name_in(request);
   const ConnectorView connector =
       or_not_found("No status found for connector " + name, [&] { return worker_.view(name); });
-  return reply(200, [&](JsonWriter& json) { write_status(json, connector, identity_.id); });
+  return json_reply(200, [&](JsonWriter& json) { write_status(json, connector, identity_.id); });
 }
 
 Response Api::set_target(const Request& request) const {
@@ -210,13 +166,13 @@ Response Api::set_target(const Request& request) const {
 }
 
 Response Api::restart(const Request& request) const {
-  const bool include_tasks = flag(request, "includeTasks", false);
-  const bool only_failed = flag(request, "onlyFailed", false);
+  const bool include_tasks = query_flag(request, "includeTasks", false);
+  const bool only_failed = query_flag(request, "onlyFailed", false);
   const ConnectorView connector = or_not_found("Unknown connector: " + name_in(request), [&] {
     return worker_.restart(name_in(request), include_tasks, only_failed);
   });
   if (!include_tasks && !only_failed) return {204};
-  return reply(202, [&](JsonWriter& json) { write_status(json, connector, identity_.id); });
+  return json_reply(202, [&](JsonWriter& json) { write_status(json, connector, identity_.id); });
 }
 
 Response Api::task_status(const Request& request) const {
@@ -224,7 +180,7 @@ Response Api::task_status(const Request& request) const {
   const ConnectorView connector = or_not_found(absent, [&] { return worker_.view(name_in(request)); });
   const auto task = std::ranges::find(connector.tasks, task_in(request), &TaskStatus::id);
   if (task == connector.tasks.end()) throw NotFound(absent);
-  return reply(200, [&](JsonWriter& json) { write_task_status(json, connector, *task, identity_.id); });
+  return json_reply(200, [&](JsonWriter& json) { write_task_status(json, connector, *task, identity_.id); });
 }
 
 Response Api::restart_task(const Request& request) const {
@@ -233,7 +189,8 @@ Response Api::restart_task(const Request& request) const {
 }
 
 Response Api::plugins(const Request& request) const {
-  return reply(200, [&](JsonWriter& json) { write_plugins(json, validator_, flag(request, "connectorsOnly", true)); });
+  return json_reply(
+      200, [&](JsonWriter& json) { write_plugins(json, validator_, query_flag(request, "connectorsOnly", true)); });
 }
 
 Response Api::validate(const Request& request) const {
@@ -249,7 +206,34 @@ Response Api::validate(const Request& request) const {
     throw HttpError(
         400, fmt::format("Included connector type {} does not match request type {}", included, name_in(request)));
   }
-  return reply(200, [&](JsonWriter& json) { write_validation(json, validation, validator_.secrets().masked(config)); });
+  return json_reply(200,
+                    [&](JsonWriter& json) { write_validation(json, validation, validator_.secrets().masked(config)); });
+}
+
+}  // namespace
+
+void add_connect_routes(Router& router, Worker& worker, const Validator& validator, const WorkerIdentity& identity) {
+  const Api api(worker, validator, identity);
+  const auto add = [&](const char* method, std::string_view path, Response (Api::*handler)(const Request&) const) {
+    router.add(method, path, std::bind_front(handler, api));
+  };
+  add("GET", "/", &Api::root);
+  add("GET", "/health", &Api::health);
+  add("GET", "/connectors", &Api::list);
+  add("POST", "/connectors", &Api::create);
+  add("GET", "/connectors/{name}", &Api::get);
+  add("DELETE", "/connectors/{name}", &Api::remove);
+  add("GET", "/connectors/{name}/config", &Api::get_config);
+  add("PUT", "/connectors/{name}/config", &Api::put_config);
+  add("GET", "/connectors/{name}/status", &Api::status);
+  add("PUT", "/connectors/{name}/pause", &Api::set_target);
+  add("PUT", "/connectors/{name}/resume", &Api::set_target);
+  add("PUT", "/connectors/{name}/stop", &Api::set_target);
+  add("POST", "/connectors/{name}/restart", &Api::restart);
+  add("GET", "/connectors/{name}/tasks/{task}/status", &Api::task_status);
+  add("POST", "/connectors/{name}/tasks/{task}/restart", &Api::restart_task);
+  add("GET", "/connector-plugins", &Api::plugins);
+  add("PUT", "/connector-plugins/{plugin}/config/validate", &Api::validate);
 }
 
 }  // namespace graft::core

@@ -138,16 +138,9 @@ void write_status(JsonWriter& json, const ConnectorView& connector, std::string_
 
 void write_task_status(JsonWriter& json, const ConnectorView& connector, const TaskStatus& task,
                        std::string_view worker_id) {
-  const TaskReport& report = task.report;
-  json.object([&] {
-    json.key("id").value(task.id);
-    write_state(json, connector, task.state, task.trace, worker_id);
-    if (!report.waiting_for.empty()) json.key("waiting_for").value(report.waiting_for);
-    if (report.lag) json.key("lag").value(*report.lag);
-    if (!report.last_error.empty()) json.key("last_error").value(report.last_error);
-    json.key("notices").array(report.notices);
-    json.key("counters").map(report.counters);
-  });
+  TaskStatus own = task;
+  own.worker_id = worker_id;
+  json.raw(task_status_json(own, connector.connector_class ? connector.connector_class->version : ""));
 }
 
 void write_plugins(JsonWriter& json, const Validator& validator, bool connectors_only) {

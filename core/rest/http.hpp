@@ -18,8 +18,9 @@ struct Request {
 
 struct Response {
   int status = 200;
-  std::string json;
+  std::string body;
   Config headers;
+  std::string content_type = "application/json";
 };
 
 struct HttpError : std::runtime_error {

@@ -102,7 +102,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       const bool wants_head = parser_->get().method() == http::verb::head;
       if (wants_head) parser_->get().method(http::verb::get);
       Response response = shared_->handler(to_request(parser_->release()));
-      if (wants_head) response.json.clear();
+      if (wants_head) response.body.clear();
       return response;
     } catch (const HttpError& error) {
       return error_response(error.status, error.what());
@@ -112,8 +112,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void reply(const Response& response, bool keeps_alive) {
-    reply_ = {static_cast<http::status>(response.status), 11, response.json};
-    if (!response.json.empty()) reply_.set(http::field::content_type, "application/json");
+    reply_ = {static_cast<http::status>(response.status), 11, response.body};
+    if (!response.body.empty()) reply_.set(http::field::content_type, response.content_type);
     reply_.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : response.headers) reply_.set(name, value);
     reply_.keep_alive(keeps_alive);
