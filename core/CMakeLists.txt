@@ -50,6 +50,18 @@ graft_library(graft_verify
   verify/value_text.cpp
   LINK graft_pipeline)
 
-add_executable(graft cli/files.cpp cli/main.cpp cli/run.cpp cli/verify.cpp)
-target_link_libraries(graft PRIVATE graft_kafka graft_rest graft_verify CLI11::CLI11)
+graft_library(graft_cli
+  cli/completion.cpp cli/files.cpp cli/output.cpp cli/parser.cpp
+  LINK graft_config CLI11::CLI11)
+# It runs once, and optimising it takes longer than any other file.
+set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
+graft_library(graft_commands
+  cli/commands.cpp
+  cli/run.cpp
+  cli/verify.cpp
+  LINK graft_cli graft_kafka graft_rest graft_verify)
+
+add_executable(graft cli/main.cpp)
+target_link_libraries(graft PRIVATE graft_commands)
 set_target_properties(graft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -72,9 +72,14 @@ std::optional<int64_t> parse_integer(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  const std::string valid = boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size());
   std::string line;
-  for (const char letter : boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size())) {
-    if (letter == '\n') {
+  for (size_t index = 0; index < valid.size(); ++index) {
+    const char letter = valid[index];
+    // Some terminals obey U+0080 to U+009F as they do ESC.
+    if (letter == '\xc2' && (valid[index + 1] & 0xe0) == 0x80) {
+      line += fmt::format("\\x{:02x}", static_cast<uint8_t>(valid[++index]));
+    } else if (letter == '\n') {
       line += "\\n";
     } else if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
       line += fmt::format("\\x{:02x}", static_cast<int>(letter));

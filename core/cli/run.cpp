@@ -63,11 +63,10 @@ WorkerIdentity identity_of(const WorkerConfig& config, const std::vector<Listene
   return identity;
 }
 
-}  // namespace
-
-void run_worker(const std::vector<std::string>& paths) {
+// Throws if it cannot start; otherwise ends the process itself.
+Exit run_worker(const Arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
-  const Files files = read_files(paths);
+  const Files files = read_files(arguments.texts("files"));
   const WorkerConfig& config = files.worker;
   set_log_level(config.log_level);
   for (const std::string& warning : config.warnings) log(Level::warning, warning);
@@ -101,6 +100,18 @@ void run_worker(const std::vector<std::string>& paths) {
   log(is_clean ? Level::info : Level::error, is_clean ? "Stopped" : "Stopped, although a task had not ended");
   // Threads that wait for Kafka, or hang in a plugin, must not meet the destructors of statics.
   std::quick_exit(is_clean ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      .name = "run",
+      .summary = "Run the worker",
+      .examples = {"graft run worker.properties users-sink.json"},
+      .parameters = {{"files", "A worker file, connector files, or both: .properties, .json or .yaml", Takes::texts}},
+      .run = run_worker,
+      .failure = Exit::fault};
 }
 
 }  // namespace graft::core

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "core/cli/command.hpp"
 
 namespace graft::core {
 
-// `graft run`: the worker, until a signal stops it. Throws if it cannot start; otherwise ends the process itself.
-[[noreturn]] void run_worker(const std::vector<std::string>& files);
+// `graft run`: the worker, until a signal stops it.
+Command run_command();
 
 }  // namespace graft::core

@@ -97,11 +97,9 @@ Side::ReadPage scan_of(const Instance& sink) {
   };
 }
 
-}  // namespace
-
-int verify_copy(const std::vector<std::string>& paths, const VerifyOptions& options) {
+Exit verify_copy(const Arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
-  const Files files = read_files(paths);
+  const Files files = read_files(arguments.texts("files"));
   Registry registry;
   load_plugins(registry, files.worker);
   const Plans plans = read_plans(files, Validator(registry, files.worker));
@@ -126,7 +124,7 @@ int verify_copy(const std::vector<std::string>& paths, const VerifyOptions& opti
   show_progress();
   expectation.check_topics_meet();
 
-  Report report(std::cout, options.writes_json, options.most_listed);
+  Report report(std::cout, arguments.has("--json"), arguments.number("--limit"));
   Millis shown_at = system_clock().now();
   Totals totals = compare(source.rows, target.rows, std::bind_front(&Report::add, &report), [&](int64_t compared) {
     if (system_clock().now() - shown_at < progress_interval) return;
@@ -136,7 +134,26 @@ int verify_copy(const std::vector<std::string>& paths, const VerifyOptions& opti
   totals.unconsumed = expectation.unconsumed();
   report.finish(totals);
   if (!std::cout.flush()) throw std::runtime_error("cannot write the report");
-  return totals.drifted() == 0 ? 0 : 1;
+  return totals.drifted() == 0 ? Exit::success : Exit::fault;
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {.name = "verify",
+          .summary = "Compare a source graph with its copy",
+          .details =
+              "Lists the missing, extra and different elements of the copy, and changes nothing. While the source is "
+              "being\n"
+              "written, or the connectors lag, changes on their way show as drift.\n"
+              "Exits with 0 if the copy is clean, 1 on drift, and 2 if it could not compare.",
+          .examples = {"graft verify worker.properties neo4j-capture.json neptune-sink.json"},
+          .parameters = {{"files", "The source's and the sink's connector file, after a worker file if there is one",
+                          Takes::texts, true},
+                         json_flag(),
+                         {"--limit", "List at most this many elements; the totals count all", Takes::number, false,
+                          "1000"}},
+          .run = verify_copy};
 }
 
 }  // namespace graft::core

@@ -1,0 +1,23 @@
+#include "core/cli/commands.hpp"
+
+#include "core/cli/completion.hpp"
+#include "core/cli/run.hpp"
+#include "core/cli/verify.hpp"
+
+namespace graft::core {
+
+Command all_commands() {
+  Command graft{.name = "graft",
+                .summary = "Keeps graph databases in step with Kafka, from Kafka Connect's configs.",
+                .examples = {"graft run worker.properties users-sink.json", "graft verify --help"}};
+  // In the order of the help.
+  std::vector<Command>& commands = graft.subcommands;
+  commands.push_back(run_command());
+
+  commands.push_back(verify_command());
+
+  commands.push_back(completion_command());
+  return graft;
+}
+
+}  // namespace graft::core
