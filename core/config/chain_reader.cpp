@@ -18,12 +18,37 @@ bool lacks_required_option(const PluginConfig& config) {
   });
 }
 
+bool is_workers(const graft_option& option) { return std::string_view(option.name).starts_with("plugins."); }
+
 }  // namespace
+
+// An option named plugins.* is a limit that the worker's owner sets, so it comes from the worker's file alone.
+std::vector<OwnedSetting> ChainReader::settings(const TypedConfig& config, const Plugin& plugin,
+                                                const std::string& prefix, const std::string& named_by) {
+  std::vector<graft_option> connectors;
+  std::vector<graft_option> workers;
+  std::ranges::partition_copy(plugin.options, std::back_inserter(workers), std::back_inserter(connectors), is_workers);
+  std::vector<OwnedSetting> all = check_.read(config, prefix, connectors).all();
+  if (workers.empty()) return all;
+
+  OptionCheck of_worker;
+  std::ranges::copy(of_worker.read(as_typed(worker_.resolved), "", workers).all(), std::back_inserter(all));
+  for (const Problem& problem : of_worker.problems()) {
+    check_.complain_invalid(named_by, fmt::format("the {} \"{}\" needs a key in the worker's file. {}",
+                                                  kind_name(plugin.declaration.kind), plugin.name(), problem.message));
+  }
+  for (const auto& [key, typed] : config) {
+    if (!key.starts_with("plugins.") && !key.starts_with(prefix + "plugins.")) continue;
+    check_.accept_all_under(config, key);
+    check_.complain_invalid(typed.origin, "only the worker's file may set it.");
+  }
+  return all;
+}
 
 PluginConfig ChainReader::declared(const TypedConfig& config, uint32_t kind, const OwnedSetting* name,
                                    const std::string& prefix) {
   const Plugin* plugin = name != nullptr ? registry_.find(kind, name->value) : nullptr;
-  if (plugin != nullptr) return {plugin, check_.read(config, prefix, plugin->options).all()};
+  if (plugin != nullptr) return {plugin, settings(config, *plugin, prefix, name->origin.value_or(name->key))};
   // Nothing can be said about the options of a plugin that is not there.
   check_.accept_all_under(config, prefix);
   if (name != nullptr) {

@@ -3,6 +3,7 @@
 
 #include "core/config/connector_plan.hpp"
 #include "core/config/option_check.hpp"
+#include "core/config/worker_config.hpp"
 #include "core/plugin/registry.hpp"
 
 namespace graft::core {
@@ -12,8 +13,8 @@ enum class Direction : uint8_t { from_kafka, to_kafka };
 // After a problem, what it gives is incomplete.
 class ChainReader {
  public:
-  ChainReader(const Registry& registry, const Config& worker_converters, OptionCheck& check)
-      : registry_(registry), worker_converters_(as_typed(worker_converters)), check_(check) {}
+  ChainReader(const Registry& registry, const WorkerConfig& worker, OptionCheck& check)
+      : registry_(registry), worker_(worker), worker_converters_(as_typed(worker.converters)), check_(check) {}
 
   ChainPlan chain(const TypedConfig& config, Direction direction);
 
@@ -26,11 +27,14 @@ class ChainReader {
   OptionCheck& check() { return check_; }
 
  private:
+  std::vector<OwnedSetting> settings(const TypedConfig& config, const Plugin& plugin, const std::string& prefix,
+                                     const std::string& named_by);
   PluginConfig converter(const TypedConfig& config, const std::string& key, uint32_t role, Direction direction);
   TransformPlan transform(const TypedConfig& config, const std::string& alias,
                           const std::map<std::string, PluginConfig>& predicates);
 
   const Registry& registry_;
+  const WorkerConfig& worker_;
   TypedConfig worker_converters_;
   OptionCheck& check_;
 };

@@ -156,7 +156,7 @@ void Validator::read_plan(const Config& config, OptionCheck& check, Validation& 
   plan.producer = client_config(worker_.producer, common, "producer.override.", check);
   plan.admin = client_config(worker_.admin, common, "admin.override.", check);
 
-  ChainReader reader(registry_, worker_.converters, check);
+  ChainReader reader(registry_, worker_, check);
   if (is_source) {
     SourcePlan& source = plan.flow.emplace<SourcePlan>(read_source(native, common, reader));
     if (source.source.plugin != nullptr && source.source.plugin->has(GRAFT_SINGLE_TASK)) plan.tasks = 1;

@@ -19,6 +19,7 @@ Options worker_options() {
       Option::boolean("rest.allow.unauthenticated", "Lets the REST API listen beyond loopback.").fallback("false"),
       Option::list("rest.extension.classes", "Java extensions, which cannot run here."),
       Option::list("plugin.path", "Plugin libraries, or folders of them."),
+      Option::text("plugins.*", "Options of plugins that no connector may set."),
       Option::text("state.dir", "The folder that holds connectors and source offsets."),
       Option::text("offset.storage.file.filename", "Without `state.dir`: that folder is this name plus .graft."),
       Option::text("log.level", "The least that is logged.").choices("debug,info,warning,error").fallback("info"),

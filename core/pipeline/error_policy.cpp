@@ -13,13 +13,14 @@ struct StageName {
 };
 
 // In the order of Stage. Kafka Connect decodes inside the sink's put.
-constexpr std::array<StageName, 7> stage_names{{{"KEY_CONVERTER", "key converter"},
+constexpr std::array<StageName, 8> stage_names{{{"KEY_CONVERTER", "key converter"},
                                                 {"VALUE_CONVERTER", "value converter"},
                                                 {"HEADER_CONVERTER", "header converter"},
                                                 {"TRANSFORMATION", "transform"},
                                                 {"TASK_PUT", "decoder"},
                                                 {"TASK_PUT", "sink"},
-                                                {"KAFKA_PRODUCE", "producer"}}};
+                                                {"KAFKA_PRODUCE", "producer"},
+                                                {"TASK_POLL", "source"}}};
 
 const StageName& name_of(Stage stage) { return stage_names.at(static_cast<size_t>(stage)); }
 

@@ -8,7 +8,16 @@
 
 namespace graft::core {
 
-enum class Stage : uint8_t { key_converter, value_converter, header_converter, transform, decoder, sink, produce };
+enum class Stage : uint8_t {
+  key_converter,
+  value_converter,
+  header_converter,
+  transform,
+  decoder,
+  sink,
+  produce,
+  source
+};
 
 struct Failure {
   Stage stage;

@@ -56,9 +56,9 @@ void SourceTask::open(const std::stop_token& stop) {
 void SourceTask::poll(const std::stop_token& stop) {
   const Millis wait = deliveries_.empty() ? idle_wait : busy_wait;
   graft_poll polled{sizeof(graft_poll), static_cast<int32_t>(wait.count())};
+  storage_.reset();
+  CallFrame call(storage_.arena(), stop);
   try {
-    storage_.reset();
-    CallFrame call(storage_.arena(), stop);
     call.check(source_.table<graft_source>().poll(source_.self(), call.raw(), &polled));
     poll_backoff_.reset();
   } catch (const Error& error) {
@@ -75,8 +75,26 @@ void SourceTask::poll(const std::stop_token& stop) {
     delivery.offsets[offset_to_json(partition)] = offset_to_json(offset);
   }
   context_.monitor.count("records_read", static_cast<int64_t>(polled.records.count));
-  deliver(polled.records, stop);
+  deliver(without_rejected(polled.records, call.rejections, stop), stop);
   delivery.is_sent = true;
+}
+
+graft_records SourceTask::without_rejected(graft_records records, const std::vector<Rejection>& rejections,
+                                           const std::stop_token& stop) {
+  if (rejections.empty()) return records;
+  std::vector<bool> is_rejected(records.count);
+  for (const Rejection& rejection : rejections) {
+    require_input(source_, rejection.index, 0, records.count);
+    is_rejected[rejection.index] = true;
+    policy_.report({view(records.items[rejection.index].topic)},
+                   {Stage::source, source_.plugin().name(), rejection.message}, stop);
+  }
+  const auto kept = storage_.arena().allocate<Record>(records.count);
+  size_t count = 0;
+  for (size_t index = 0; index < records.count; ++index) {
+    if (!is_rejected[index]) kept[count++] = records.items[index];
+  }
+  return {kept.data(), count};
 }
 
 void SourceTask::deliver(graft_records records, const std::stop_token& stop) {

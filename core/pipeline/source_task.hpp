@@ -33,6 +33,8 @@ class SourceTask final : public Task {
 
   void open(const std::stop_token& stop);
   void poll(const std::stop_token& stop);
+  graft_records without_rejected(graft_records records, const std::vector<Rejection>& rejections,
+                                 const std::stop_token& stop);
   void deliver(graft_records records, const std::stop_token& stop);
   void send(const Message& message, const std::stop_token& stop);
   void send_atomically(std::vector<Message> messages, const std::stop_token& stop);
