@@ -73,7 +73,7 @@ def memory_mb_of(pid: int, field: str) -> float:
     return int(kilobytes) * 1024 / 1e6
 
 
-def _cpu_seconds(worker: Worker) -> float:
+def cpu_seconds(worker: Worker) -> float:
     times = worker.process.cpu_times()
     return times.user + times.system
 
@@ -96,11 +96,11 @@ def _await_last_commit(kafka: Kafka, worker: Worker, name: str, topic: str, coun
 
 def drain(kafka: Kafka, worker: Worker, config: Mapping[str, object], topic: str, count: int) -> Run:
     """Times a connector from the REST call to its last committed offset."""
-    cpu_before, started = _cpu_seconds(worker), time.perf_counter()
+    cpu_before, started = cpu_seconds(worker), time.perf_counter()
     name = worker.create_connector({**config, "topics": topic})
     try:
         seconds = _await_last_commit(kafka, worker, name, topic, count) - started
-        cpu = _cpu_seconds(worker) - cpu_before
+        cpu = cpu_seconds(worker) - cpu_before
         return Run(count / seconds, cpu * 1e6 / count, memory_mb(worker, "VmHWM"))
     finally:
         worker.delete_connector(name)

@@ -1,0 +1,1 @@
+graft_unit_test(file file_test.cpp LINK graft_file test_support)
