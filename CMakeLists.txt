@@ -23,6 +23,8 @@ add_subdirectory(core)
 add_subdirectory(plugins)
 add_subdirectory(connectors)
 
+include(cmake/Install.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

@@ -42,6 +42,7 @@ function(graft_plugin name)
   graft_reuse(${name}_plugin common_headers)
   target_link_options(${name}_plugin PRIVATE LINKER:-z,defs
     LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/sdk/plugin.map)
+  set_property(GLOBAL APPEND PROPERTY GRAFT_PLUGIN_FILES $<TARGET_FILE:${name}_plugin>)
 endfunction()
 
 # A Catch2 program, `<name>_test`. Tests are not optimised, because they compile for longer than they run.

@@ -3,6 +3,7 @@ add_library(Graft::sdk ALIAS graft_sdk)
 target_include_directories(graft_sdk INTERFACE sdk)
 
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
@@ -62,6 +63,7 @@ graft_library(graft_commands
   cli/verify.cpp
   LINK graft_cli graft_kafka graft_rest graft_verify)
 
-add_executable(graft cli/main.cpp)
-target_link_libraries(graft PRIVATE graft_commands)
+add_executable(graft cli/main.cpp cli/places.cpp)
+target_link_libraries(graft PRIVATE graft_commands CURL::libcurl)
+target_link_options(graft PRIVATE LINKER:--export-dynamic-symbol=curl_easy_init,--export-dynamic-symbol=curl_easy_reset)
 set_target_properties(graft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

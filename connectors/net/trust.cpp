@@ -4,25 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#include <cstdlib>
-
 namespace graft::net {
-namespace {
-
-// OpenSSL's built-in place is in the prefix that it was built for, where the system keeps nothing.
-constexpr std::array system_bundles{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                                    "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-
-void trust_system(SSL_CTX* context) {
-  if (std::getenv("SSL_CERT_FILE") == nullptr && std::getenv("SSL_CERT_DIR") == nullptr) {
-    for (const char* bundle : system_bundles) {
-      if (SSL_CTX_load_verify_file(context, bundle) == 1) return;
-    }
-  }
-  SSL_CTX_set_default_verify_paths(context);
-}
-
-}  // namespace
 
 void trust_authorities(SSL_CTX* context, const Tls& tls) {
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
@@ -30,7 +12,7 @@ void trust_authorities(SSL_CTX* context, const Tls& tls) {
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   // An intermediate authority, or the server's own certificate, may be what the user trusts.
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
-  if (tls.authority_files.empty()) trust_system(context);
+  if (tls.authority_files.empty()) SSL_CTX_set_default_verify_paths(context);
   for (const std::string& file : tls.authority_files) {
     if (SSL_CTX_load_verify_file(context, file.c_str()) != 1) {
       ERR_clear_error();

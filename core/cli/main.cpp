@@ -9,6 +9,7 @@
 #include "core/cli/completion.hpp"
 #include "core/cli/output.hpp"
 #include "core/cli/parser.hpp"
+#include "core/cli/places.hpp"
 
 namespace graft::core {
 namespace {
@@ -94,5 +95,6 @@ Exit run_program(std::span<const std::string> words) {
 }  // namespace graft::core
 
 int main(int argc, char** argv) {
+  graft::core::use_this_systems_places();
   return static_cast<int>(graft::core::run_program(std::vector<std::string>(argv + 1, argv + argc)));
 }

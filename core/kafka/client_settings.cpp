@@ -30,8 +30,6 @@ ClientSettings translate(const Config& typed, Config defaults, const Config& fix
       settings.native[key] = value;
     }
   }
-  // The system's authorities, not those of the OpenSSL that the worker was built with.
-  if (!settings.native.contains("ssl.ca.pem")) settings.native.emplace("ssl.ca.location", "probe");
   return settings;
 }
 

@@ -17,9 +17,8 @@ def run(*command):
 @pytest.fixture(scope="module")
 def plugin_folder(tmp_path_factory):
     outside = tmp_path_factory.mktemp("plugins")
-    shutil.copytree(ROOT / "core/sdk", outside / "sdk")
     shutil.copytree(ROOT / "examples/plugins", outside / "source")
-    run("cmake", "-G", "Ninja", "-S", outside / "source", "-B", outside / "built", f"-DGRAFT_SDK={outside / 'sdk'}")
+    run("cmake", "-G", "Ninja", "-S", outside / "source", "-B", outside / "built", f"-DGraft_ROOT={GRAFT.parents[1]}")
     run("cmake", "--build", outside / "built")
     return outside / "built"
 
