@@ -11,7 +11,8 @@ pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.10.1)
 
 # Each library depends only on those above it.
 graft_library(graft_base
-  base/clock.cpp base/files.cpp base/json.cpp base/log.cpp base/redactor.cpp base/regex.cpp base/text.cpp
+  base/clock.cpp base/crashes.cpp base/files.cpp base/json.cpp base/log.cpp base/log_levels.cpp
+  base/redactor.cpp base/regex.cpp base/text.cpp
   base/version.cpp
   LINK Boost::headers RapidJSON re2::re2 spdlog::spdlog Threads::Threads)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")

@@ -9,7 +9,9 @@ namespace graft::core {
 // In the order of the ABI's levels.
 enum class Level : uint8_t { debug, info, warning, error };
 
+// Of the root logger.
 void set_log_level(std::string_view name);
-void log(Level level, std::string_view message);
+// A connector's name serves as its logger.
+void log(Level level, std::string_view message, std::string_view logger = {});
 
 }  // namespace graft::core

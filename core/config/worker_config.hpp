@@ -21,6 +21,19 @@ struct InvalidWorkerConfig : std::invalid_argument {
   std::vector<std::string> ignored_keys;
 };
 
+// Of a worker that shares its connectors with others, through Kafka.
+struct ClusterConfig {
+  std::string group;
+  std::string config_topic;
+  std::string offset_topic;
+  std::string status_topic;
+  std::map<std::string, int> replicas;  // by topic, where the file says
+  int slots = 0;                        // the partitions of a new offset topic
+  bool is_exactly_once = true;
+  Config clients;
+  Config membership;  // more keys for the client that joins the group
+};
+
 struct WorkerConfig {
   // Throws InvalidWorkerConfig.
   explicit WorkerConfig(const Config& typed = {});
@@ -39,6 +52,9 @@ struct WorkerConfig {
   Millis offset_flush_interval{};
   Millis shutdown_timeout{};
   bool creates_topics = true;
+  bool tracks_topics = true;
+  bool allows_topics_reset = true;
+  std::optional<ClusterConfig> cluster;
   std::optional<std::vector<std::string>> overridable_client_keys;
 
   // key.converter, value.converter and header.converter, with the keys under them.

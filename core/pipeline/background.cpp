@@ -4,6 +4,8 @@
 #include <mutex>
 #include <thread>
 
+#include "core/base/crashes.hpp"
+
 namespace graft::core {
 namespace {
 
@@ -45,6 +47,7 @@ class BackgroundThread final : public Background {
 
  private:
   void serve(const std::stop_token& stop) {
+    guard_stack();
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [&] { return static_cast<bool>(job_); })) {
       const Interruption interruption{soon_.get_token(), now_.get_token()};

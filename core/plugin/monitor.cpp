@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/base/text.hpp"
 
 namespace graft::core {
@@ -20,7 +22,7 @@ std::string Monitor::clean(std::string_view message) const {
 }
 
 void Monitor::log(Level level, std::string_view message) const {
-  if (!quiet_) core::log(level, fmt::format("[{}|task-{}] {}", id_.connector, id_.task, clean(message)));
+  if (!quiet_) core::log(level, fmt::format("[{}|task-{}] {}", id_.connector, id_.task, clean(message)), id_.connector);
 }
 
 void Monitor::count(std::string_view counter, int64_t amount) {
@@ -57,6 +59,16 @@ void Monitor::set_waiting(Waiter waiter, std::string_view cause) {
   if (current == cause) return;
   current = cause;
   log(cause.empty() ? Level::info : Level::warning, cause.empty() ? "The wait is over" : "Waiting: " + current);
+}
+
+void Monitor::note_topic(std::string_view topic) {
+  const std::scoped_lock lock(mutex_);
+  if (!topics_.contains(topic)) topics_.emplace(topic);
+}
+
+TopicNames Monitor::take_topics() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(topics_, {});
 }
 
 TaskReport Monitor::report() const {

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct TaskReport {
   std::vector<std::string> notices;
   std::map<std::string, int64_t, std::less<>> counters;
 };
+
+using TopicNames = std::set<std::string, std::less<>>;
 
 // The parts of a task that can each be held up, the likeliest cause first.
 enum class Waiter : uint8_t { kafka, output, chain, dead_letters, order };
@@ -50,6 +53,11 @@ class Monitor {
   // An empty cause ends the wait.
   void set_waiting(Waiter waiter, std::string_view cause);
 
+  // Records came from it, or went to it.
+  void note_topic(std::string_view topic);
+  // Those noted since the last call.
+  TopicNames take_topics();
+
   TaskReport report() const;
 
  private:
@@ -58,6 +66,7 @@ class Monitor {
   const bool quiet_;
   mutable std::mutex mutex_;
   TaskReport report_;
+  TopicNames topics_;
   std::array<std::string, 5> waits_;
   std::map<std::string, std::string, std::less<>> notices_;
 };
