@@ -19,6 +19,7 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS GRAF
 
 graft_library(graft_plugins
   plugin/call_frame.cpp plugin/instance.cpp plugin/monitor.cpp plugin/plugin.cpp plugin/preset.cpp plugin/registry.cpp
+  plugin/change_text.cpp plugin/log_throttle.cpp plugin/tap.cpp plugin/value_text.cpp
   LINK graft_base ${CMAKE_DL_LIBS})
 target_compile_definitions(graft_plugins PRIVATE BOOST_DLL_USE_STD_FS)
 
@@ -31,7 +32,7 @@ graft_library(graft_config
 graft_library(graft_pipeline
   pipeline/background.cpp pipeline/backoff.cpp pipeline/batch_builder.cpp pipeline/batch_writer.cpp pipeline/chain.cpp
   pipeline/cloning.cpp pipeline/error_policy.cpp pipeline/merger.cpp pipeline/pass.cpp pipeline/positions.cpp pipeline/sink_task.cpp
-  pipeline/source_offsets.cpp pipeline/source_task.cpp
+  pipeline/sampler.cpp pipeline/source_offsets.cpp pipeline/source_task.cpp
   LINK graft_config)
 
 graft_library(graft_kafka
@@ -49,7 +50,6 @@ graft_library(graft_rest
 
 graft_library(graft_verify
   verify/comparison.cpp verify/element.cpp verify/expectation.cpp verify/report.cpp verify/sorter.cpp
-  verify/value_text.cpp
   LINK graft_pipeline)
 
 graft_library(graft_cli

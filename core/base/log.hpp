@@ -13,5 +13,9 @@ enum class Level : uint8_t { debug, info, warning, error };
 void set_log_level(std::string_view name);
 // A connector's name serves as its logger.
 void log(Level level, std::string_view message, std::string_view logger = {});
+void log_for_task(Level level, std::string_view connector, int task, std::string_view message);
+
+// To be called before other threads log.
+void log_as_json();
 
 }  // namespace graft::core

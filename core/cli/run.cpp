@@ -69,6 +69,7 @@ Exit run_worker(const Arguments& arguments) {
   const Files files = read_files(arguments.texts("files"));
   const WorkerConfig& config = files.worker;
   set_log_level(config.log_level);
+  if (config.logs_json) log_as_json();
   for (const std::string& warning : config.warnings) log(Level::warning, warning);
 
   Registry registry;

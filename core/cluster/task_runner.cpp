@@ -59,13 +59,14 @@ void TaskRunner::turn(Task& task) {
       state_ = is_paused ? State::paused : State::running;
     }
     task.step(stop_.get_token());
+    monitor_.tend_log();
   }
 }
 
 void TaskRunner::fail(const std::exception& cause) {
   const auto* error = dynamic_cast<const Error*>(&cause);
   if (error != nullptr && error->status() == GRAFT_CANCELLED) return;
-  monitor_.log(Level::error, std::string("The task failed: ") + cause.what());
+  monitor_.log_always(Level::error, std::string("The task failed: ") + cause.what());
   const std::scoped_lock lock(mutex_);
   if (!trace_.empty()) return;
   trace_ = monitor_.clean(cause.what());

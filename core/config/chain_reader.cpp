@@ -110,7 +110,7 @@ TransformPlan ChainReader::transform(const TypedConfig& config, const std::strin
                   {Option::text("type", "The transform.").required(),
                    Option::text("predicate", "The alias of the predicate that records must meet."),
                    Option::boolean("negate", "Whether they must fail it instead.").fallback("false")});
-  TransformPlan plan{plugin(config, GRAFT_TRANSFORM, values.find("type"), prefix), {}, values.boolean("negate")};
+  TransformPlan plan{plugin(config, GRAFT_TRANSFORM, values.find("type"), prefix), {}, values.boolean("negate"), alias};
   if (const std::string predicate = values.text("predicate"); predicates.contains(predicate)) {
     plan.predicate = predicates.at(predicate);
   } else if (!predicate.empty()) {

@@ -13,6 +13,7 @@ struct TransformPlan {
   PluginConfig transform;
   std::optional<PluginConfig> predicate;
   bool negate = false;
+  std::string alias;
 };
 
 struct ChainPlan {

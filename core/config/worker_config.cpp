@@ -23,6 +23,9 @@ Options worker_options() {
       Option::text("state.dir", "The folder that holds connectors and source offsets."),
       Option::text("offset.storage.file.filename", "Without `state.dir`: that folder is this name plus .graft."),
       Option::text("log.level", "The least that is logged.").choices("debug,info,warning,error").fallback("info"),
+      Option::text("log.format", "Whether a line of the log is text or a JSON object.")
+          .choices("text,json")
+          .fallback("text"),
       Option::duration("offset.flush.interval.ms", "How often source offsets are stored.").fallback("1s").minimum("0"),
       Option::duration("task.shutdown.graceful.timeout.ms", "How long a task gets to stop.")
           .fallback("10s")
@@ -121,6 +124,7 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   plugin_path = split_list(values.text("plugin.path"));
   state_folder = std::filesystem::absolute(choose_state_folder(values));
   log_level = values.text("log.level");
+  logs_json = values.text("log.format") == "json";
   offset_flush_interval = Millis(values.integer("offset.flush.interval.ms"));
   shutdown_timeout = Millis(values.integer("task.shutdown.graceful.timeout.ms"));
   creates_topics = values.boolean("topic.creation.enable");

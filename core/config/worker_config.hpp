@@ -49,6 +49,7 @@ struct WorkerConfig {
   std::vector<std::string> plugin_path;
   std::filesystem::path state_folder;
   std::string log_level;
+  bool logs_json = false;
   Millis offset_flush_interval{};
   Millis shutdown_timeout{};
   bool creates_topics = true;

@@ -19,6 +19,7 @@ Millis Backoff::failed(const Error& cause) {
   const Millis now = context_.clock.now();
   if (cause.status() != GRAFT_RETRY && !flaky_since_) flaky_since_ = now;
   context_.monitor.count("retries");
+  if (stage_) context_.monitor.count(*stage_, {.retries = 1});
   context_.monitor.set_last_error(cause.what());
   // One failure is a deadlock or a stale connection, and no wait worth a warning.
   if (++failures_ > 1) context_.monitor.set_waiting(waiter_, cause.what());

@@ -17,7 +17,9 @@ struct TaskContext {
 
 class Backoff {
  public:
-  Backoff(const TaskContext& context, Waiter waiter) : context_(context), waiter_(waiter) {}
+  // Its failed attempts count as retries of the stage, if there is one.
+  Backoff(const TaskContext& context, Waiter waiter, std::optional<StageId> stage = {})
+      : context_(context), waiter_(waiter), stage_(stage) {}
   Backoff(const Backoff&) = delete;
   ~Backoff() { reset(); }
 
@@ -48,6 +50,7 @@ class Backoff {
  private:
   TaskContext context_;
   Waiter waiter_;
+  std::optional<StageId> stage_;
   int failures_ = 0;
   std::optional<Millis> flaky_since_;
 };

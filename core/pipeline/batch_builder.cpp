@@ -11,7 +11,10 @@ constexpr size_t chunk_bytes = size_t{128} * 1024;
 }  // namespace
 
 BatchBuilder::BatchBuilder(const TaskContext& context)
-    : clock_(context.clock), merger_(context), keeps_bytes_(!context.plan.errors.dead_letter_topic.empty()) {
+    : clock_(context.clock),
+      monitor_(context.monitor),
+      merger_(context),
+      keeps_bytes_(!context.plan.errors.dead_letter_topic.empty()) {
   for (const auto& [topic, plan] : std::get<SinkPlan>(context.plan.flow).topics) {
     Route& added = routes_.emplace(topic, Route{Chain(plan.chain, context.monitor), {}, 0, plan.sink}).first->second;
     if (!plan.decoder) {
@@ -19,6 +22,7 @@ BatchBuilder::BatchBuilder(const TaskContext& context)
       continue;
     }
     added.traits = added.decoder.emplace(*plan.decoder, context.monitor).traits();
+    added.decoder_stage = monitor_.add_stage(label_of(Stage::decoder), plan.decoder->plugin->name());
   }
 }
 
@@ -84,7 +88,7 @@ void BatchBuilder::decode(bool is_patient, const std::stop_token& stop) {
 }
 
 void BatchBuilder::decode_run(Route& consumed, size_t count, bool is_patient, const std::stop_token& stop) {
-  Pass pass(workspace(pending_partitions_.front()).arena(), count, is_patient, stop);
+  Pass pass(workspace(pending_partitions_.front()).arena(), count, is_patient, stop, &monitor_);
   consumed.chain.read(pass, std::span(pending_).first(count), flow_);
   const std::vector<Record>& records = flow_.records;
   items_.assign(records.size(), {});
@@ -96,6 +100,7 @@ void BatchBuilder::decode_run(Route& consumed, size_t count, bool is_patient, co
     decode_records(pass, route(topic), first, end - first);
   }
   commit_run(pass, count);
+  pass.finish();
 }
 
 void BatchBuilder::decode_records(Pass& pass, const Route& routed, size_t start, size_t size) {
@@ -107,7 +112,8 @@ void BatchBuilder::decode_records(Pass& pass, const Route& routed, size_t start,
   }
   const Instance& decoder = *routed.decoder;
   const auto origins = std::span(flow_.origins).subspan(start, size);
-  pass.run(Stage::decoder, decoder, origins, [&](CallFrame& call, size_t first, size_t count) {
+  size_t change_count = 0;
+  const auto decode = [&](CallFrame& call, size_t first, size_t count) {
     graft_changes outputs{};
     call.check(
         decoder.table<graft_decoder>().decode(decoder.self(), call.raw(), flow_.slice(start + first, count), &outputs));
@@ -119,7 +125,16 @@ void BatchBuilder::decode_records(Pass& pass, const Route& routed, size_t start,
       Item& item = items_[start + first + change.record];
       if (item.change_count++ == 0) item.changes = &change;
     }
+    change_count += outputs.count;
+  };
+  pass.measure(routed.decoder_stage, size, [&] {
+    pass.run(Stage::decoder, decoder, origins, std::ref(decode));
+    return change_count;
   });
+  for (size_t index = start; index < start + size && flow_.origins[index] < pass.sampler().count(); ++index) {
+    if (pass.failure_of(flow_.origins[index]) != nullptr) continue;
+    pass.sampler().take_changes(flow_.origins[index], flow_.records[index], changes(items_[index]));
+  }
 }
 
 void BatchBuilder::commit_run(const Pass& pass, size_t count) {

@@ -43,6 +43,7 @@ class BatchBuilder {
     std::optional<Instance> decoder;
     uint32_t traits;
     size_t sink;
+    StageId decoder_stage{};
   };
 
   Route& route(std::string_view topic);
@@ -55,6 +56,7 @@ class BatchBuilder {
   void commit_run(const Pass& pass, size_t count);
 
   Clock& clock_;
+  Monitor& monitor_;
   Merger merger_;
   std::map<std::string, Route, std::less<>> routes_;
   // Changes are a fraction of the size of the values that they come from, so a batch holds copies of just them.

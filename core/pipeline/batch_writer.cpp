@@ -6,15 +6,17 @@ BatchWriter::BatchWriter(const TaskContext& context, std::unique_ptr<Producer> d
     : context_(context),
       policy_(context, std::move(dead_letters)),
       sizer_(std::get<SinkPlan>(context.plan.flow).batch_max_records) {
-  for (const PluginConfig& sink : std::get<SinkPlan>(context.plan.flow).sinks)
+  for (const PluginConfig& sink : std::get<SinkPlan>(context.plan.flow).sinks) {
     sinks_.emplace_back(sink, context.monitor);
+    stages_.push_back(context.monitor.add_stage(label_of(Stage::sink), sink.plugin->name()));
+  }
 }
 
 void BatchWriter::open(uint32_t traits, const Interruption& interruption) {
   for (const Instance& sink : sinks_) {
     const auto open = sink.table<graft_sink>().open;
     if (open == nullptr) continue;
-    Backoff(context_, Waiter::output).persist(interruption.soon, [&] {
+    Backoff(context_, Waiter::output, stages_[&sink - sinks_.data()]).persist(interruption.soon, [&] {
       call_storage_.reset();
       CallFrame call(call_storage_.arena(), interruption.now);
       call.check(open(sink.self(), call.raw(), traits));
@@ -38,7 +40,7 @@ void BatchWriter::settle(const Job& job, std::span<Entry> entries) {
 }
 
 void BatchWriter::settle_whole(const Job& job, std::span<Entry> entries) {
-  Backoff backoff(context_, Waiter::output);
+  Backoff backoff(context_, Waiter::output, stages_[job.sink]);
   for (;;) {
     if (job.interruption.soon.stop_requested()) throw cancelled();
     report_bad_records(job, entries);
@@ -130,7 +132,9 @@ std::vector<Rejection> BatchWriter::send(const Job& job) {
   call_storage_.reset();
   CallFrame call(call_storage_.arena(), job.interruption.now);
   const Millis start = context_.clock.now();
+  const Stopwatch watch;
   const graft_status status = sink.table<graft_sink>().write(sink.self(), call.raw(), &batch);
+  const int64_t nanoseconds = watch.nanoseconds();
   const bool is_written = status == GRAFT_OK && call.rejections.empty();
 
   for (size_t index = 0; index < spans_.size(); ++index) {
@@ -145,24 +149,30 @@ std::vector<Rejection> BatchWriter::send(const Job& job) {
     if (starts_record && items_[index].offset < spans_[items_[index].span].reached) ++records;
   }
   if (records > 0) context_.monitor.count("records_written", records);
+  context_.monitor.count(stages_[job.sink], {.in = records, .out = records, .nanoseconds = nanoseconds});
+  if (is_written) context_.monitor.note_batch(records, nanoseconds);
   if (is_written) sizer_.written(records, context_.clock.now() - start);
   call.check(status);
   return std::move(call.rejections);
 }
 
 void BatchWriter::blame(const Job& job, Entry& entry, const std::string& message) {
-  if (!entry.bad)
-    entry.bad = std::make_unique<BadRecord>(Failure{Stage::sink, sinks_[job.sink].plugin().name(), message});
+  if (entry.bad) return;
+  entry.bad = std::make_unique<BadRecord>(Failure{Stage::sink, sinks_[job.sink].plugin().name(), message});
+  context_.monitor.count(stages_[job.sink], {.in = 1, .errors = 1});
 }
 
 void BatchWriter::advance(const Job& job, std::span<const Entry> entries) {
+  int64_t records = 0;
   for (const Entry& entry : entries) {
     Partition& partition = job.partitions[entry.partition];
     if (partition.sink != job.sink || entry.message.offset < partition.marked) continue;
     partition.marked = entry.message.offset + 1;
     partition.done = std::max(partition.done, partition.marked);
     if (entry.mark.sequence > 0) partition.mark = entry.mark;
+    if (!entry.message.topic.empty()) ++records;
   }
+  context_.monitor.count_done(records);
 }
 
 }  // namespace graft::core

@@ -45,6 +45,7 @@ class BatchWriter {
 
   TaskContext context_;
   std::vector<Instance> sinks_;
+  std::vector<StageId> stages_;  // of each sink
   ErrorPolicy policy_;
   BatchSizer sizer_;
   ArenaStorage call_storage_;

@@ -19,29 +19,44 @@ void append_headers(Arena arena, Message& message, const graft_encoded& part) {
 Chain::Chain(const ChainPlan& plan, Monitor& monitor)
     : key_converter_(plan.key_converter, monitor, GRAFT_ROLE_KEY),
       value_converter_(plan.value_converter, monitor, GRAFT_ROLE_VALUE),
-      header_converter_(plan.header_converter, monitor, GRAFT_ROLE_HEADER) {
+      header_converter_(plan.header_converter, monitor, GRAFT_ROLE_HEADER),
+      converter_stages_{monitor.add_stage(label_of(Stage::key_converter), key_converter_.plugin().name()),
+                        monitor.add_stage(label_of(Stage::value_converter), value_converter_.plugin().name()),
+                        monitor.add_stage(label_of(Stage::header_converter), header_converter_.plugin().name())} {
   for (const TransformPlan& step : plan.transforms) {
-    transforms_.push_back({Instance(step.transform, monitor), std::nullopt, step.negate});
+    const std::string name = "transform." + step.alias;
+    transforms_.push_back({Instance(step.transform, monitor), std::nullopt, step.negate, name,
+                           monitor.add_stage(name, step.transform.plugin->name())});
     if (step.predicate) transforms_.back().predicate.emplace(*step.predicate, monitor);
   }
+}
+
+void Chain::measure_converter(Pass& pass, Stage stage, size_t inputs, const auto& work) {
+  pass.measure(converter_stages_.at(static_cast<size_t>(stage)), inputs, [&] {
+    work();
+    return std::nullopt;
+  });
 }
 
 void Chain::read(Pass& pass, std::span<const Message> messages, Flow& flow) {
   flow.clear();
   for (const Message& message : messages) {
-    flow.add({text(message.topic), message.partition, 0, message.offset, message.timestamp}, flow.records.size());
+    flow.add({text(message.topic), message.partition, 0, message.record_offset(), message.timestamp},
+             flow.records.size());
   }
+  pass.sampler().take("raw", messages, flow.origins);
   const auto convert = [&](Stage stage, const Instance& converter, Text Message::* bytes, Value Record::* value) {
     encoded_.clear();
     for (const Message& message : messages) encoded_.push_back(encoded_part(message, message.*bytes));
     values_.assign(messages.size(), null_value);
-    read_part(pass, stage, converter, flow.origins, values_);
+    measure_converter(pass, stage, messages.size(), [&] { read_part(pass, stage, converter, flow.origins, values_); });
     for (size_t index = 0; index < messages.size(); ++index) flow.records[index].*value = values_[index];
   };
   convert(Stage::key_converter, key_converter_, &Message::key, &Record::key);
   convert(Stage::value_converter, value_converter_, &Message::value, &Record::value);
-  read_headers(pass, messages, flow);
+  measure_converter(pass, Stage::header_converter, messages.size(), [&] { read_headers(pass, messages, flow); });
   flow.drop_failed(pass);
+  pass.sampler().take("converted", flow.records, flow.origins);
   transform(pass, flow);
 }
 
@@ -75,12 +90,13 @@ void Chain::read_headers(Pass& pass, std::span<const Message> messages, Flow& fl
 }
 
 std::vector<Message> Chain::write(Pass& pass, Flow& flow) {
+  pass.sampler().take("raw", flow.records, flow.origins);
   transform(pass, flow);
   std::vector<Message> messages;
   messages.reserve(flow.records.size());
   for (const Record& record : flow.records)
     messages.push_back({view(record.topic), record.partition, -1, record.timestamp});
-  write_headers(pass, flow, messages);
+  measure_converter(pass, Stage::header_converter, messages.size(), [&] { write_headers(pass, flow, messages); });
   const auto convert = [&](Stage stage, const Instance& converter, Value Record::* value, Text Message::* bytes) {
     encoded_.clear();
     values_.clear();
@@ -88,7 +104,7 @@ std::vector<Message> Chain::write(Pass& pass, Flow& flow) {
       encoded_.push_back({record.topic});
       values_.push_back(record.*value);
     }
-    write_part(pass, stage, converter, flow.origins);
+    measure_converter(pass, stage, messages.size(), [&] { write_part(pass, stage, converter, flow.origins); });
     for (size_t index = 0; index < messages.size(); ++index) {
       if (pass.failure_of(flow.origins[index]) != nullptr) continue;
       messages[index].*bytes = encoded_[index].bytes;
@@ -104,6 +120,7 @@ std::vector<Message> Chain::write(Pass& pass, Flow& flow) {
   }
   messages.resize(kept);
   flow.drop_failed(pass);
+  pass.sampler().take("converted", messages, flow.origins);
   return messages;
 }
 
@@ -137,12 +154,16 @@ void Chain::write_headers(Pass& pass, const Flow& flow, std::span<Message> messa
 
 void Chain::transform(Pass& pass, Flow& flow) {
   for (const Transform& step : transforms_) {
-    if (step.predicate) {
-      apply_where_matched(pass, step, flow);
-    } else {
-      apply(pass, step, flow);
-    }
-    flow.drop_failed(pass);
+    pass.measure(step.stage, flow.records.size(), [&] {
+      if (step.predicate) {
+        apply_where_matched(pass, step, flow);
+      } else {
+        apply(pass, step, flow);
+      }
+      flow.drop_failed(pass);
+      return flow.records.size();
+    });
+    pass.sampler().take(step.name, flow.records, flow.origins);
   }
 }
 

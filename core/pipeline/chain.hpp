@@ -24,8 +24,11 @@ class Chain {
     Instance instance;
     std::optional<Instance> predicate;
     bool negate;
+    std::string name;
+    StageId stage;
   };
 
+  void measure_converter(Pass& pass, Stage stage, size_t inputs, const auto& work);
   void read_part(Pass& pass, Stage stage, const Instance& converter, std::span<const uint32_t> origins,
                  std::span<Value> values);
   void read_headers(Pass& pass, std::span<const Message> messages, Flow& flow);
@@ -39,6 +42,7 @@ class Chain {
   Instance value_converter_;
   Instance header_converter_;
   std::vector<Transform> transforms_;
+  std::array<StageId, 3> converter_stages_;  // in the order of Stage
 
   // Kept for their capacity.
   std::vector<graft_encoded> encoded_;

@@ -57,20 +57,16 @@ void ErrorPolicy::report(const Message& record, const Failure& failure, const st
 // A skipped record is never unseen, but unless every one was asked for, a flood of them does not flood the log.
 void ErrorPolicy::log(const std::string& account, const Message& record) {
   const ErrorPlan& plan = context_.plan.errors;
-  const Millis now = context_.clock.now();
-  if (!plan.logs && logged_at_ && now - *logged_at_ < Millis(5000)) {
-    ++unlogged_;
-    return;
-  }
   std::string line = account;
   if (plan.logs_places) {
     line += fmt::format(" (timestamp {}, key of {} bytes, value of {} bytes)", record.timestamp, record.key.size,
                         record.value.size);
   }
-  if (unlogged_ > 0) line += fmt::format(" ({} more were skipped since the last such line)", unlogged_);
-  context_.monitor.log(Level::error, line);
-  logged_at_ = now;
-  unlogged_ = 0;
+  if (plan.logs) {
+    context_.monitor.log_always(Level::error, line);
+  } else {
+    context_.monitor.log(Level::error, line);
+  }
 }
 
 void ErrorPolicy::send(Message letter, const Failure& failure, const std::stop_token& stop) {

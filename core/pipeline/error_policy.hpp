@@ -34,8 +34,6 @@ class ErrorPolicy {
   TaskContext context_;
   std::unique_ptr<Producer> dead_letters_;
   size_t unacknowledged_ = 0;
-  std::optional<Millis> logged_at_;
-  size_t unlogged_ = 0;
 };
 
 }  // namespace graft::core

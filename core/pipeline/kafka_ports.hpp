@@ -31,6 +31,10 @@ struct Message {
   Text key{};
   Text value{};
   std::span<const graft_header> headers;
+  // Of a dead letter that is being replayed, whose `offset` is the letter's: where its record first was.
+  int64_t replayed_offset = -1;
+
+  int64_t record_offset() const { return replayed_offset < 0 ? offset : replayed_offset; }
 };
 
 struct Checkpoint {

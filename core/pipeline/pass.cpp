@@ -4,6 +4,40 @@
 
 namespace graft::core {
 
+std::string_view label_of(Stage stage) {
+  constexpr std::array labels{"key_converter", "value_converter", "header_converter", "transform", "decoder",
+                              "sink",          "producer"};
+  return labels.at(static_cast<size_t>(stage));
+}
+
+void Pass::measure(StageId stage, size_t inputs, const std::function<std::optional<size_t>()>& work) {
+  const Stopwatch watch;
+  const int64_t failed_before = failure_count_;
+  try {
+    const std::optional<size_t> outputs = work();
+    const int64_t errors = failure_count_ - failed_before;
+    if (counts_.empty()) counts_.reserve(8);
+    counts_.emplace_back(stage, StageCounts{.in = static_cast<int64_t>(inputs),
+                                            .out = static_cast<int64_t>(outputs.value_or(inputs - errors)),
+                                            .errors = errors,
+                                            .nanoseconds = watch.nanoseconds()});
+  } catch (const Error& error) {
+    const bool is_retried = error.status() == GRAFT_RETRY || error.status() == GRAFT_FLAKY;
+    if (is_retried && monitor_ != nullptr) monitor_->count(stage, {.retries = 1, .nanoseconds = watch.nanoseconds()});
+    throw;
+  }
+}
+
+void Pass::finish() {
+  for (const auto& [stage, counts] : counts_) monitor_->count(stage, counts);
+  for (uint32_t origin = 0; origin < sampler_.count(); ++origin) {
+    if (const Failure* failure = failure_of(origin)) {
+      sampler_.take_refusal(origin, fmt::format("{} {}", label_of(failure->stage), failure->plugin), failure->message);
+    }
+  }
+  sampler_.publish();
+}
+
 void Pass::run(Stage stage, const Instance& instance, std::span<const uint32_t> origins, const Invoke& invoke) {
   if (!origins.empty()) run_part(stage, instance, origins, 0, origins.size(), invoke);
 }
@@ -32,7 +66,9 @@ void Pass::run_part(Stage stage, const Instance& instance, std::span<const uint3
       throw flaky(fmt::format("{}: {}", instance.plugin().name(), message));
     failures_.resize(origin_count_);
     std::optional<Failure>& failure = failures_[origins[first + index]];
-    if (!failure) failure = {stage, instance.plugin().name(), std::move(message)};
+    if (failure) continue;
+    failure = {stage, instance.plugin().name(), std::move(message)};
+    ++failure_count_;
   }
 }
 

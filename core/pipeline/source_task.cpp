@@ -17,9 +17,11 @@ SourceTask::SourceTask(const TaskContext& context, std::unique_ptr<Producer> pro
       store_(std::move(offsets)),
       flush_interval_(flush_interval),
       source_(plan_.source, context.monitor),
+      source_stage_(context.monitor.add_stage("source", source_.plugin().name())),
+      producer_stage_(context.monitor.add_stage(label_of(Stage::produce), "kafka")),
       chain_(plan_.chain, context.monitor),
       policy_(context, nullptr),
-      poll_backoff_(context, Waiter::output) {}
+      poll_backoff_(context, Waiter::output, source_stage_) {}
 
 void SourceTask::step(std::stop_token stop) {
   if (!is_paused_) {
@@ -40,7 +42,7 @@ void SourceTask::close() { drain(); }
 
 void SourceTask::open(const std::stop_token& stop) {
   if (const auto open = source_.table<graft_source>().open) {
-    Backoff(context_, Waiter::output).persist(stop, [&] {
+    Backoff(context_, Waiter::output, source_stage_).persist(stop, [&] {
       storage_.reset();
       std::vector<graft_source_offset> stored;
       for (const auto& [partition, offset] : store_->load()) {
@@ -75,7 +77,11 @@ void SourceTask::poll(const std::stop_token& stop) {
     delivery.offsets[offset_to_json(partition)] = offset_to_json(offset);
   }
   context_.monitor.count("records_read", static_cast<int64_t>(polled.records.count));
-  deliver(without_rejected(polled.records, call.rejections, stop), stop);
+  const graft_records accepted = without_rejected(polled.records, call.rejections, stop);
+  context_.monitor.count(source_stage_, {.in = static_cast<int64_t>(polled.records.count),
+                                         .out = static_cast<int64_t>(accepted.count),
+                                         .errors = static_cast<int64_t>(polled.records.count - accepted.count)});
+  deliver(accepted, stop);
   delivery.is_sent = true;
 }
 
@@ -108,7 +114,9 @@ void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
     flow.clear();
     for (const Record& record : std::span(records.items, records.count)) flow.add(record, flow.records.size());
     try {
-      messages = chain_.write(pass.emplace(storage_.arena(), records.count, backoff.is_patient(), stop), flow);
+      messages = chain_.write(
+          pass.emplace(storage_.arena(), records.count, backoff.is_patient(), stop, &context_.monitor), flow);
+      pass->finish();
       break;
     } catch (const Error& error) {
       if (error.status() != GRAFT_RETRY && error.status() != GRAFT_FLAKY) throw;
@@ -122,6 +130,7 @@ void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
     if (const Failure* failure = pass->failure_of(origin))
       policy_.report({view(records.items[origin].topic)}, *failure, stop);
   }
+  context_.monitor.count(producer_stage_, {.in = std::ssize(messages)});
   if (!source_.plugin().has(GRAFT_ATOMIC_POLLS)) {
     for (const Message& message : messages) send(message, stop);
   } else {
@@ -131,10 +140,11 @@ void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
 
 void SourceTask::send_atomically(std::vector<Message> messages, const std::stop_token& stop) {
   while (!messages.empty()) {
-    const std::optional<Receipt> refused =
-        Backoff(context_, Waiter::output).persist(stop, [&] { return producer_->send_atomically(messages, stop); });
+    const std::optional<Receipt> refused = Backoff(context_, Waiter::output, producer_stage_).persist(stop, [&] {
+      return producer_->send_atomically(messages, stop);
+    });
     if (!refused) {
-      context_.monitor.count("records_written", std::ssize(messages));
+      count_written(std::ssize(messages));
       return;
     }
     report(*refused);
@@ -142,7 +152,13 @@ void SourceTask::send_atomically(std::vector<Message> messages, const std::stop_
   }
 }
 
+void SourceTask::count_written(int64_t records) {
+  context_.monitor.count("records_written", records);
+  context_.monitor.count(producer_stage_, {.out = records});
+}
+
 void SourceTask::report(const Receipt& refused) {
+  context_.monitor.count(producer_stage_, {.errors = 1});
   policy_.report({refused.topic}, {Stage::produce, "of Kafka", refused.error}, {});
 }
 
@@ -181,11 +197,15 @@ void SourceTask::collect_receipts(Millis timeout) {
     }
     --deliveries_.at(receipt.ticket - first_ticket_).unacknowledged;
   }
-  if (written > 0) context_.monitor.count("records_written", written);
+  if (written > 0) count_written(written);
 
   for (; !deliveries_.empty() && deliveries_.front().is_sent && deliveries_.front().unacknowledged == 0;
        ++first_ticket_) {
     acknowledged_records_ += deliveries_.front().records;
+    if (const auto records = static_cast<int64_t>(deliveries_.front().records); records > 0) {
+      context_.monitor.count_done(records);
+      context_.monitor.note_batch(records, deliveries_.front().since_poll.nanoseconds());
+    }
     for (auto& [partition, offset] : deliveries_.front().offsets) unstored_[partition] = std::move(offset);
     deliveries_.pop_front();
   }

@@ -27,6 +27,7 @@ class SourceTask final : public Task {
   struct Delivery {
     size_t unacknowledged = 0;
     bool is_sent = false;
+    Stopwatch since_poll;
     uint64_t records = 0;
     SourceOffsets offsets;
   };
@@ -38,6 +39,7 @@ class SourceTask final : public Task {
   void deliver(graft_records records, const std::stop_token& stop);
   void send(const Message& message, const std::stop_token& stop);
   void send_atomically(std::vector<Message> messages, const std::stop_token& stop);
+  void count_written(int64_t records);
   void report(const Receipt& refused);
   void prepare_topic(std::string_view topic, const std::stop_token& stop);
   void collect_receipts(Millis timeout);
@@ -51,6 +53,8 @@ class SourceTask final : public Task {
   std::shared_ptr<OffsetStore> store_;
   Millis flush_interval_;
   Instance source_;
+  StageId source_stage_;
+  StageId producer_stage_;
   Chain chain_;
   ErrorPolicy policy_;
   Backoff poll_backoff_;

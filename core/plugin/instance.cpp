@@ -33,7 +33,7 @@ struct Instance::Context : graft_host {
       of(self).log(static_cast<Level>(std::clamp<int32_t>(level, GRAFT_LOG_DEBUG, GRAFT_LOG_ERROR)), view(message));
     };
     count = [](const graft_host* self, Text counter, int64_t amount) noexcept {
-      of(self).count(view(counter), amount);
+      of(self).count_for_plugin(view(counter), amount);
     };
     notice = [](const graft_host* self, Text id, Text message) noexcept { of(self).notice(view(id), view(message)); };
   }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/verify/value_text.hpp"
+#include "core/plugin/value_text.hpp"
 
 namespace graft::core {
 namespace {

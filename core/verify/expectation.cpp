@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <graft/abi_inspector.h>
 
+#include "core/plugin/value_text.hpp"
 #include "core/verify/element.hpp"
-#include "core/verify/value_text.hpp"
 
 namespace graft::core {
 namespace {

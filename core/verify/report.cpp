@@ -7,7 +7,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/verify/value_text.hpp"
+#include "core/plugin/value_text.hpp"
 
 namespace graft::core {
 namespace {

@@ -1,7 +1,8 @@
-#include "core/verify/value_text.hpp"
+#include "core/plugin/value_text.hpp"
 
 #include <fmt/format.h>
 
+#include <boost/locale/encoding_utf.hpp>
 #include <chrono>
 #include <cmath>
 #include <utility>
@@ -121,6 +122,21 @@ void append_value(std::string& out, const Value& value) {
     default:
       out += rare_text(value);
   }
+}
+
+std::string bytes_text(Text bytes) {
+  if (is_absent(bytes)) return "null";
+  std::string out = boost::locale::conv::utf_to_utf<char>(bytes.data, bytes.data + bytes.size);
+  if (out.size() == bytes.size) return out;
+  out.clear();
+  for (const char byte : view(bytes)) {
+    if (static_cast<uint8_t>(byte) < 0x80) {
+      out += byte;
+    } else {
+      fmt::format_to(std::back_inserter(out), "\\x{:02x}", static_cast<uint8_t>(byte));
+    }
+  }
+  return out;
 }
 
 std::string in_quotes(std::string_view content) {
