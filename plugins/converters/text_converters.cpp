@@ -8,7 +8,7 @@
 #include "advice.hpp"
 #include "converters.hpp"
 #include "graft/plugin.hpp"
-#include "plugins/support/decimal.hpp"
+#include "plugins/support/header_text.hpp"
 #include "plugins/support/java_text.hpp"
 #include "plugins/support/json.hpp"
 #include "plugins/support/schemas.hpp"
@@ -140,7 +140,7 @@ class HeaderConverter {
     if (is_absent(input.bytes)) return null_value;
     const std::string_view content = view(input.bytes);
     if (!is_utf8(content)) return optional_bytes(content);
-    return guess(content, call.arena()).value_or(optional_string(content));
+    return guess_header(content, call.arena());
   }
 
   void write(Call call, const Value& value, graft_encoded& output) {
@@ -154,50 +154,6 @@ class HeaderConverter {
   }
 
  private:
-  static std::optional<Value> guess(std::string_view content, Arena arena) {
-    if (content.empty()) return std::nullopt;
-    if (content == "null") return null_value;
-    if (content == "true" || content == "false") {
-      return with_schema(make_bool(content == "true"), &optional_schema<GRAFT_SCHEMA_BOOLEAN>);
-    }
-    if (content.front() == '{' || content.front() == '[') {
-      const auto json = try_parse_json(content, arena);
-      return json ? std::optional(*json) : std::nullopt;
-    }
-    if (content.size() == 10 && content[4] == '-' && content[7] == '-')
-      return parse_temporal(GRAFT_DATE, content, arena);
-    if (content.ends_with('Z') && (content.size() == 13 || content.size() == 24)) {
-      const uint32_t kind = content.size() == 13 ? GRAFT_LOCAL_TIME : GRAFT_LOCAL_DATE_TIME;
-      return parse_temporal(kind, content.substr(0, content.size() - 1), arena);
-    }
-    return guess_number(content, arena);
-  }
-
-  // Codes such as 007 and 12e45 stay text, because as numbers they would not be the same codes.
-  static std::optional<Value> guess_number(std::string_view content, Arena arena) {
-    const std::string_view digits = content.substr(content.starts_with('-') ? 1 : 0);
-    const bool is_fraction = digits.contains('.');
-    const bool is_padded = digits.size() > 1 && digits[0] == '0' && digits[1] != '.';
-    constexpr size_t longest = 100;
-    if (is_padded || digits.size() > longest ||
-        digits.find_first_not_of(is_fraction ? "0123456789.eE+-" : "0123456789") != std::string_view::npos) {
-      return std::nullopt;
-    }
-    const auto number = try_parse_json(content, arena, JsonNumbers::as_written);
-    if (!number) return std::nullopt;
-    if (number->kind == GRAFT_INT) return with_schema(*number, narrowest(number->as.integer));
-    if (!as_float(*number)) return std::nullopt;
-    const auto real = is_fraction ? exact_float(content) : std::nullopt;
-    if (real) return with_schema(make_float(*real), &optional_schema<GRAFT_SCHEMA_FLOAT64>);
-    return make_decimal(arena.copy(plain_decimal(content)));
-  }
-
-  static const Schema* narrowest(int64_t number) {
-    if (std::in_range<int8_t>(number)) return &optional_schema<GRAFT_SCHEMA_INT8>;
-    if (std::in_range<int16_t>(number)) return &optional_schema<GRAFT_SCHEMA_INT16>;
-    return std::in_range<int32_t>(number) ? &optional_schema<GRAFT_SCHEMA_INT32> : &optional_schema<GRAFT_SCHEMA_INT64>;
-  }
-
   std::string buffer_;
 };
 
