@@ -13,13 +13,10 @@ from pathlib import Path
 from bench import ceiling
 from bench.check import expected_lines
 from bench.workloads import PURCHASE_PATTERN, USERS_TEMPLATE, Workload
-from stack.java import fetch_jars, java_command
+from stack.connect_server import ConnectWorker
 from stack.kafka_client import Kafka
-from stack.kafka_server import LOG_BINDING
 from stack.neo4j_client import CURRENT_CLASS, LEGACY_CLASS, Neo4j
-from stack.process import free_port, write_properties
-from stack.waiting import eventually
-from stack.worker import Worker, worker_settings
+from stack.worker import Worker
 
 GRAFT, CEILING = "Graft", "ceiling"
 STALL_SECONDS = 300
@@ -145,19 +142,13 @@ def _run_rival(bench: Bench, worker: Worker, connector_class: str, tuned_tasks: 
 @contextmanager
 def rival(bench: Bench, plugin: Path) -> Iterator[dict[str, Contender]]:
     """Starts Apache Kafka Connect with the plugin, and gives its runs at defaults and tuned."""
-    folder, port = Path(tempfile.mkdtemp(dir=bench.folder)), free_port()
+    folder = Path(tempfile.mkdtemp(dir=bench.folder))
     (folder / "plugins").mkdir()
     (folder / "plugins" / plugin.name).symlink_to(plugin.resolve(strict=True))
-    settings = worker_settings(bench.kafka.address, port) | {
-        "plugin.path": folder / "plugins",
-        "offset.storage.file.filename": folder / "offsets",
-        # Runs end at the last committed offset, which the default of a minute would delay.
-        "offset.flush.interval.ms": 100,
-    }
-    jars = fetch_jars("org.apache.kafka:connect-runtime:4.3.1", "org.apache.kafka:connect-json:4.3.1", LOG_BINDING)
-    main = ("org.apache.kafka.connect.cli.ConnectStandalone", write_properties(folder / "worker.properties", settings))
-    with Worker.describe(folder, java_command(jars, ("-Xms256m", "-Xmx2g", "-XX:+UseG1GC"), *main), port) as worker:
-        eventually(lambda: worker.request("GET", "/health").ok)
+    # Runs end at the last committed offset, which the default of a minute would delay.
+    settings = {"plugin.path": folder / "plugins", "offset.flush.interval.ms": 100}
+    flags = ("-Xms256m", "-Xmx2g", "-XX:+UseG1GC")
+    with ConnectWorker.standalone(folder, bench.kafka.address, settings, flags) as worker:
         classes = {each["class"] for each in worker.call("GET", "/connector-plugins")} & {CURRENT_CLASS, LEGACY_CLASS}
         if not classes:
             raise SystemExit(f"{plugin} holds neither {CURRENT_CLASS} nor {LEGACY_CLASS}")
