@@ -15,7 +15,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, files, gremlin
+from bench import copying, files, gremlin, transforms
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import CEILING, GRAFT, Backlog, Bench, Contender, Run, rival, run_ceiling, run_graft
@@ -142,5 +142,5 @@ def main() -> int:
     return int(any(run.graph_difference for run in ours))
 
 
-PROGRAMS = {"copy": copying.main, "files": files.main, "gremlin": gremlin.main}
+PROGRAMS = {"copy": copying.main, "files": files.main, "gremlin": gremlin.main, "transforms": transforms.main}
 sys.exit(PROGRAMS[sys.argv[1]](sys.argv[2:]) if sys.argv[1:] and sys.argv[1] in PROGRAMS else main())

@@ -1,0 +1,3 @@
+#include "transform.hpp"
+
+const graft_library* graft_plugin_entry() { return &graft::transforms::library(); }
