@@ -52,6 +52,12 @@ graft_library(graft_verify
   verify/comparison.cpp verify/element.cpp verify/expectation.cpp verify/report.cpp verify/sorter.cpp
   LINK graft_pipeline)
 
+graft_library(graft_conformance
+  conformance/child.cpp conformance/declarations.cpp conformance/fence.cpp conformance/samples.cpp
+  conformance/sink_checks.cpp conformance/stage_checks.cpp conformance/subject.cpp conformance/suite.cpp
+  conformance/well_formed.cpp
+  LINK graft_config)
+
 graft_library(graft_cli
   cli/completion.cpp cli/files.cpp cli/output.cpp cli/parser.cpp
   LINK graft_config CLI11::CLI11)
@@ -60,9 +66,10 @@ set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_P
 
 graft_library(graft_commands
   cli/commands.cpp
+  cli/plugin_kit.cpp
   cli/run.cpp
   cli/verify.cpp
-  LINK graft_cli graft_kafka graft_rest graft_verify)
+  LINK graft_cli graft_conformance graft_kafka graft_rest graft_verify)
 
 add_executable(graft cli/main.cpp cli/places.cpp)
 target_link_libraries(graft PRIVATE graft_commands CURL::libcurl)

@@ -1,6 +1,7 @@
 #include "core/cli/commands.hpp"
 
 #include "core/cli/completion.hpp"
+#include "core/cli/plugin_kit.hpp"
 #include "core/cli/run.hpp"
 #include "core/cli/verify.hpp"
 
@@ -16,6 +17,7 @@ Command all_commands() {
 
   commands.push_back(verify_command());
 
+  commands.push_back(plugin_command());
   commands.push_back(completion_command());
   return graft;
 }
