@@ -52,6 +52,24 @@ def test_a_bundled_library_conforms(name):
     assert any(key[1] == "options" and result == "passed" for key, (result, _) in findings.items())
 
 
+@pytest.mark.parametrize(
+    ("library", "plugin", "settings"),
+    [
+        ("transforms.so", "Cast$Value", {"spec": "id:int32,graft_check:string"}),
+        ("transforms.so", "InsertField$Value", {"offset.field": "offset", "timestamp.field": "at"}),
+        ("transforms.so", "InsertHeader", {"header": "by", "value.literal": "1"}),
+        ("transforms.so", "SetSchemaMetadata$Value", {"schema.name": "named"}),
+        ("transforms.so", "TimestampConverter$Value", {"field": "id", "target.type": "string", "format": "yyyy-MM-dd"}),
+        ("file.so", "sink file", {"plugins.file.root": "{folder}", "file": "{folder}/records"}),
+        ("file.so", "source file", {"plugins.file.root": "{folder}", "file": "{folder}/settings.json", "topic": "t"}),
+    ],
+)
+def test_a_plugin_that_refuses_made_up_settings_conforms_with_real_ones(library, plugin, settings, tmp_path):
+    file = settings_file(tmp_path, {key: value.format(folder=tmp_path) for key, value in settings.items()})
+    findings = check(BUNDLED / library, "--plugin", plugin, "--config", file)
+    assert {key: outcome for key, outcome in findings.items() if outcome[0] != "passed"} == {}
+
+
 @pytest.mark.parametrize(("library", "target"), [("neo4j.so", "neo4j"), ("neptune.so", "gremlin")])
 def test_a_graph_sink_conforms_on_a_real_target_and_leaves_no_sample(library, target, request, tmp_path):
     database = request.getfixturevalue(target)
