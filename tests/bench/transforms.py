@@ -38,14 +38,14 @@ SCHEMA = {"type": "struct", "fields": FIELDS}
 def measure(bench: CostBench, has_schemas: bool, records: int, repeats: int) -> tuple[Run, Run]:
     """The cheapest run without the chain, and with it."""
     topic = bench.kafka.create_topic()
-    users = map(user, range(records))
+    users, results = (list(map(make, range(records))) for make in (user, transformed))
     bench.kafka.produce(topic, ({"schema": SCHEMA, "payload": each} for each in users) if has_schemas else users)
     converter = {"value.converter": "JsonConverter", "value.converter.schemas.enable": str(has_schemas)}
     runs: tuple[list[Run], list[Run]] = ([], [])
     for _ in range(repeats):
-        for kept, chain, expected in zip(runs, ({}, CHAIN), (user, transformed), strict=True):
+        for kept, chain, expected in zip(runs, ({}, CHAIN), (users, results), strict=True):
             run, values = topic_cost(bench, converter | chain, topic)
-            if values != list(map(expected, range(records))):
+            if values != expected:
                 raise SystemExit(f"The file holds other values than expected, with the chain {chain}")
             kept.append(run)
     plain, chained = (min(each, key=lambda run: run.cpu_us_per_record or 0) for each in runs)
@@ -55,7 +55,7 @@ def measure(bench: CostBench, has_schemas: bool, records: int, repeats: int) -> 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("./dev bench transforms", description=__doc__)
     parser.add_argument("--records", type=int, default=200_000, help="default: %(default)s")
-    parser.add_argument("--repeats", type=int, default=3, help="runs, of which the cheapest counts")
+    parser.add_argument("--repeats", type=int, default=2, help="runs, of which the cheapest counts")
     options = parser.parse_args(arguments)
     with start_kafka() as bench:
         pairs = {
