@@ -1,0 +1,5 @@
+#include "graft/plugin.hpp"
+
+#include "formats.hpp"
+
+GRAFT_PLUGINS(graft::registry::avro_converter())
