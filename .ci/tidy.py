@@ -30,7 +30,7 @@ def fingerprint(entry: dict[str, str]) -> str:
 
     sources = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
     digest = hashlib.sha256((VERSION + shlex.join(command).replace(str(ROOT), "")).encode())
-    for name in [f"{ROOT}/.clang-tidy",  *sources]:
+    for name in [f"{ROOT}/.clang-tidy", *sources]:
         digest.update(Path(entry["directory"], name).read_bytes())
     return digest.hexdigest()
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/conformance/checks.hpp"
 #include "core/conformance/samples.hpp"
 #include "core/conformance/well_formed.hpp"
