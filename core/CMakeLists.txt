@@ -24,7 +24,7 @@ graft_library(graft_plugins
 target_compile_definitions(graft_plugins PRIVATE BOOST_DLL_USE_STD_FS)
 
 graft_library(graft_config
-  config/chain_reader.cpp config/connector_options.cpp config/documents.cpp config/option_check.cpp
+  config/chain_reader.cpp config/cluster_config.cpp config/connector_options.cpp config/documents.cpp config/option_check.cpp
   config/properties.cpp config/providers.cpp config/secrets.cpp config/sink_reader.cpp config/source_reader.cpp
   config/validation.cpp config/worker_config.cpp
   LINK graft_plugins yaml-cpp::yaml-cpp)
@@ -37,16 +37,22 @@ graft_library(graft_pipeline
 
 graft_library(graft_kafka
   kafka/admin.cpp kafka/client.cpp kafka/client_settings.cpp kafka/consumer.cpp kafka/producer.cpp
-  kafka/topic_watcher.cpp
+  kafka/group_member.cpp kafka/group_offsets.cpp kafka/topic_reader.cpp kafka/topic_watcher.cpp
   LINK graft_pipeline PkgConfig::rdkafka)
 
 graft_library(graft_cluster
-  cluster/state_folder.cpp cluster/state_store.cpp cluster/task_runner.cpp cluster/task_status.cpp cluster/worker.cpp
+  cluster/config_check.cpp cluster/state_folder.cpp cluster/state_store.cpp cluster/stored_json.cpp
+  cluster/supervisor.cpp cluster/task_runner.cpp cluster/task_status.cpp cluster/worker.cpp
   LINK graft_pipeline OpenSSL::Crypto)
 
+graft_library(graft_distributed
+  distributed/group_peers.cpp distributed/storage.cpp distributed/topic_store.cpp
+  LINK graft_cluster graft_kafka)
+
 graft_library(graft_rest
-  rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/request_guard.cpp rest/router.cpp
-  LINK graft_cluster Boost::url)
+  rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/logger_routes.cpp rest/offset_routes.cpp
+  rest/request_guard.cpp rest/router.cpp
+  LINK graft_cluster graft_kafka Boost::url)
 
 graft_library(graft_verify
   verify/comparison.cpp verify/element.cpp verify/expectation.cpp verify/report.cpp verify/sorter.cpp
@@ -65,11 +71,12 @@ graft_library(graft_cli
 set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 graft_library(graft_commands
+  cli/assembly.cpp
   cli/commands.cpp
   cli/plugin_kit.cpp
   cli/run.cpp
   cli/verify.cpp
-  LINK graft_cli graft_conformance graft_kafka graft_rest graft_verify)
+  LINK graft_cli graft_conformance graft_distributed graft_rest graft_verify)
 
 add_executable(graft cli/main.cpp cli/places.cpp)
 target_link_libraries(graft PRIVATE graft_commands CURL::libcurl)

@@ -7,35 +7,16 @@
 #include <future>
 
 #include "core/base/version.hpp"
+#include "core/cli/assembly.hpp"
 #include "core/cli/files.hpp"
 #include "core/kafka/clients.hpp"
-#include "core/pipeline/sink_task.hpp"
-#include "core/pipeline/source_task.hpp"
+
 #include "core/rest/api.hpp"
 #include "core/rest/http_server.hpp"
 #include "core/rest/request_guard.hpp"
 
 namespace graft::core {
 namespace {
-
-std::unique_ptr<Task> make_sink_task(const TaskContext& context) {
-  std::unique_ptr<Consumer> consumer = make_consumer(context, prefetch_budget(context.plan.memory_budget));
-  std::unique_ptr<Producer> dead_letters;
-  if (!context.plan.errors.dead_letter_topic.empty()) {
-    dead_letters = make_producer(context, "connector-dlq-producer", Waiter::dead_letters);
-  }
-  auto background = make_background_thread([&reader = *consumer] { reader.wake(); });
-  return std::make_unique<SinkTask>(context, std::move(consumer), std::move(dead_letters), std::move(background));
-}
-
-Worker::TaskFactory task_factory(Millis offset_flush_interval) {
-  return [=](const TaskContext& context, std::shared_ptr<OffsetStore> offsets) -> std::unique_ptr<Task> {
-    if (std::holds_alternative<SinkPlan>(context.plan.flow)) return make_sink_task(context);
-    const bool is_atomic = std::get<SourcePlan>(context.plan.flow).source.plugin->has(GRAFT_ATOMIC_POLLS);
-    return std::make_unique<SourceTask>(context, make_producer(context, "connector-producer", Waiter::kafka, is_atomic),
-                                        std::move(offsets), offset_flush_interval);
-  };
-}
 
 // The API answers whether or not Kafka does, so the question is put on the side.
 std::function<std::optional<std::string>()> ask_for_cluster_id(const WorkerConfig& config, const Validator& validator) {
@@ -75,22 +56,24 @@ Exit run_worker(const Arguments& arguments) {
   Registry registry;
   load_plugins(registry, config);
   const Validator validator(registry, config);
+  // Before the server, which takes over SIGTERM, because this may wait for Kafka.
+  Assembly assembly(config, validator);
   HttpServer server(config.listeners, config.allows_remote_requests);
-  Worker worker(validator, open_state_folder(config.state_folder), task_factory(config.offset_flush_interval),
-                config.shutdown_timeout);
+  WorkerIdentity identity = identity_of(config, server.listeners());
+  Worker worker(assembly.parts(identity.id));
+  assembly.guard_against_crashes(worker);
   for (const auto& [path, document] : files.connectors) {
     in_file(path, [&] {
-      return worker.put(document.config, Worker::Existing::replace, parse_target_state(document.initial_state));
+      return worker.put(document.config, Worker::Existing::leave_if_same, parse_target_state(document.initial_state));
     });
   }
   worker.start();
 
-  WorkerIdentity identity = identity_of(config, server.listeners());
   identity.kafka_cluster_id = ask_for_cluster_id(config, validator);
-  log(Level::info, fmt::format("Graft {} listens on http://{}, with its state in {}", version, identity.id,
-                               config.state_folder.string()));
+  log(Level::info,
+      fmt::format("Graft {} listens on http://{}, with its state in {}", version, identity.id, assembly.state_place()));
   Router router;
-  add_connect_routes(router, worker, validator, identity);
+  add_connect_routes(router, worker, validator, config, identity);
   server.serve([&](const Request& request) {
     refuse_other_origins(request, identity.host_names, identity.accepts_any_host_name);
     return router.handle(request);

@@ -6,12 +6,13 @@
 #include <sys/file.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <stdexcept>
 
 #include "core/base/files.hpp"
-#include "core/base/json.hpp"
-#include "core/cluster/state_store.hpp"
+#include "core/base/log.hpp"
+#include "core/cluster/stored_json.hpp"
 
 namespace graft::core {
 namespace {
@@ -36,19 +37,6 @@ void write_state(const fs::path& file, const std::string& connector, const auto&
   replace_file(file, json.text());
 }
 
-std::string required_string(const rapidjson::Value& value) {
-  if (!value.IsString()) throw std::invalid_argument("a member is missing or is not text");
-  return std::string(string_of(value));
-}
-
-template <class Map>
-Map required_map(const rapidjson::Value& object) {
-  if (!object.IsObject()) throw std::invalid_argument("a member is missing or is not an object");
-  Map map;
-  for (const auto& [name, value] : object.GetObject()) map.emplace(string_of(name), required_string(value));
-  return map;
-}
-
 // Going on without a file that cannot be read would lose a connector or repeat its records unseen.
 auto read_state(const fs::path& file, const auto& read_members) {
   try {
@@ -67,7 +55,7 @@ class OffsetFile final : public OffsetStore {
  public:
   OffsetFile(fs::path file, std::string connector) : file_(std::move(file)), connector_(std::move(connector)) {}
 
-  SourceOffsets load() override {
+  SourceOffsets load(const std::stop_token& /*stop*/) override {
     if (!fs::exists(file_)) return {};
     return read_state(file_,
                       [](const auto& state) { return required_map<SourceOffsets>(member_of(state, "offsets")); });
@@ -76,7 +64,8 @@ class OffsetFile final : public OffsetStore {
   void store(const SourceOffsets& changed) override {
     const std::scoped_lock lock(mutex_);
     SourceOffsets all = changed;
-    all.merge(load());
+    all.merge(load({}));
+    std::erase_if(all, [](const auto& entry) { return entry.second.empty(); });
     write_state(file_, connector_, [&](JsonWriter& json) { json.key("offsets").map(all); });
   }
 
@@ -91,6 +80,15 @@ fs::path private_folder(const fs::path& folder) {
   return folder;
 }
 
+std::vector<fs::path> state_files(const fs::path& folder) {
+  std::vector<fs::path> files(fs::directory_iterator(folder), {});
+  std::erase_if(files, [](const fs::path& file) { return file.extension() != ".json"; });
+  return files;
+}
+
+// A restart changes none of it, and so needs no disk, which may be full.
+auto lasting(const StoredConnector& connector) { return std::tie(connector.config, connector.target, connector.crash); }
+
 class StateFolder final : public StateStore {
  public:
   explicit StateFolder(const fs::path& root)
@@ -101,34 +99,34 @@ class StateFolder final : public StateStore {
       throw std::runtime_error(
           fmt::format("Another worker uses the folder {}. Give each its own state.dir", root.string()));
     }
-  }
-
-  StoredConnectors load_connectors() override {
     StoredConnectors connectors;
-    for (const fs::directory_entry& entry : fs::directory_iterator(connectors_)) {
-      if (entry.path().extension() != ".json") continue;
-      connectors.insert(read_state(entry.path(), [](const auto& state) {
-        return std::pair(required_string(member_of(state, "name")),
-                         StoredConnector{required_map<Config>(member_of(state, "config")),
-                                         parse_target_state(required_string(member_of(state, "state")))});
+    for (const fs::path& file : state_files(connectors_)) {
+      connectors.insert(read_state(file, [](const auto& state) {
+        return std::pair(required_string(member_of(state, "name")), read_connector(state));
       }));
     }
-    return connectors;
+    known_ = std::make_shared<const StoredConnectors>(std::move(connectors));
   }
 
-  void store_connector(const std::string& name, const StoredConnector& connector) override {
-    write_state(connectors_ / file_name(name), name, [&](JsonWriter& json) {
-      json.key("state").value(name_of(connector.target));
-      json.key("config").map(connector.config);
-    });
-  }
+  std::shared_ptr<const StoredConnectors> connectors() const override { return known_.load(); }
 
-  void remove_connector(const std::string& name) override {
-    fs::remove(connectors_ / file_name(name));
-    sync_folder(connectors_);
+  void update(const std::string& name, const Change& change) override {
+    const std::scoped_lock lock(mutex_);
+    const std::optional<StoredConnector> before = find_in(*connectors(), name);
+    std::optional<StoredConnector> after = before;
+    change(after);
+    if (after == before) return;
+    if (!after) {
+      fs::remove(connectors_ / file_name(name));
+      sync_folder(connectors_);
+    } else if (!before || lasting(*before) != lasting(*after)) {
+      write_state(connectors_ / file_name(name), name, [&](JsonWriter& json) { write_connector(json, *after); });
+    }
+    known_ = replaced(*connectors(), name, std::move(after));
   }
 
   std::shared_ptr<OffsetStore> offsets(const std::string& connector) override {
+    const std::scoped_lock lock(mutex_);
     auto& file = offset_files_[connector];
     if (!file) file = std::make_shared<OffsetFile>(offsets_ / file_name(connector), connector);
     return file;
@@ -138,11 +136,35 @@ class StateFolder final : public StateStore {
   FileDescriptor lock_;
   fs::path connectors_;
   fs::path offsets_;
+  std::mutex mutex_;
+  std::atomic<std::shared_ptr<const StoredConnectors>> known_;
   std::map<std::string, std::shared_ptr<OffsetStore>> offset_files_;
 };
 
 }  // namespace
 
 std::unique_ptr<StateStore> open_state_folder(const fs::path& folder) { return std::make_unique<StateFolder>(folder); }
+
+void move_state_folder(const fs::path& folder, StateStore& target) {
+  if (!fs::exists(folder / "connectors")) return;
+  StateFolder source(folder);
+  // Offsets go first, because another worker runs a connector as soon as it is stored.
+  for (const fs::path& file : state_files(folder / "offsets")) {
+    const std::string name =
+        read_state(file, [](const auto& state) { return required_string(member_of(state, "name")); });
+    if (target.offsets(name)->load({}).empty()) target.offsets(name)->store(source.offsets(name)->load({}));
+  }
+  for (const auto& [name, connector] : *source.connectors()) {
+    target.update(name, [&](std::optional<StoredConnector>& stored) {
+      if (stored) return;
+      stored = connector;
+      stored->first_slot = free_slots(*target.connectors(), name, stored->tasks);
+    });
+  }
+  const fs::path moved = folder / fmt::format("moved-{}", std::time(nullptr));
+  for (const char* part : {"connectors", "offsets"}) fs::rename(folder / part, private_folder(moved) / part);
+  log(Level::info,
+      fmt::format("The state of {} is in Kafka now. Its files are kept in {}", folder.string(), moved.string()));
+}
 
 }  // namespace graft::core

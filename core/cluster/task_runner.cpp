@@ -1,11 +1,30 @@
 #include "core/cluster/task_runner.hpp"
 
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <thread>
 #include <utility>
 
+#include "core/base/crashes.hpp"
+
 namespace graft::core {
+namespace {
+
+constexpr Millis first_pause(500);
+constexpr Millis longest_pause = std::chrono::minutes(1);
+constexpr std::chrono::seconds longest_turn(30);
+
+// A wrong setting or a bad record stays what it is. An outage, a full disk or a rival for the task may not.
+bool may_pass(const std::exception& cause) {
+  if (const auto* error = dynamic_cast<const Error*>(&cause)) {
+    return error->status() == GRAFT_RETRY || error->status() == GRAFT_FLAKY || error->status() == GRAFT_FENCED;
+  }
+  return dynamic_cast<const std::system_error*>(&cause) != nullptr ||
+         dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
+}
+
+}  // namespace
 
 TaskRunner::TaskRunner(std::shared_ptr<const ConnectorPlan> plan, int id, bool paused)
     : plan_(std::move(plan)),
@@ -16,8 +35,9 @@ TaskRunner::TaskRunner(std::shared_ptr<const ConnectorPlan> plan, int id, bool p
 void TaskRunner::start(Factory factory, List predecessors, Millis patience) {
   std::thread([self = shared_from_this(), factory = std::move(factory), predecessors = std::move(predecessors),
                patience]() mutable {
+    work_for(self->plan_->name);
     await_end(std::exchange(predecessors, {}), patience);
-    if (!self->stop_.stop_requested()) self->run(factory);
+    self->supervise(factory);
     // The task's batches are free now, but the allocator would keep them.
     malloc_trim(0);
     const std::scoped_lock lock(self->mutex_);
@@ -26,8 +46,29 @@ void TaskRunner::start(Factory factory, List predecessors, Millis patience) {
   }).detach();
 }
 
-void TaskRunner::run(const Factory& factory) {
+void TaskRunner::supervise(const Factory& factory) {
   for (const std::string& notice : plan_->notices) monitor_.notice(notice, notice);
+  for (Millis pause = first_pause; !stop_.stop_requested(); pause = std::min(pause * 2, longest_pause)) {
+    const Millis began = system_clock().now();
+    run(factory);
+    if (system_clock().now() - began > longest_pause) pause = first_pause;
+    std::unique_lock lock(mutex_);
+    if (trace_.empty() || !may_pass_ || stop_.stop_requested()) return;
+    state_ = State::restarting;
+    lock.unlock();
+    monitor_.count("restarts");
+    monitor_.log(Level::info, fmt::format("Starting again in {} ms", pause.count()));
+    system_clock().sleep(pause, stop_.get_token());
+    for (const Waiter waiter : {Waiter::kafka, Waiter::output, Waiter::chain, Waiter::dead_letters, Waiter::order}) {
+      monitor_.set_waiting(waiter, "");
+    }
+    lock.lock();
+    trace_.clear();
+    state_ = wants_pause_ ? State::paused : State::running;
+  }
+}
+
+void TaskRunner::run(const Factory& factory) {
   std::unique_ptr<Task> task;
   const auto attempt = [&](const auto& work) {
     try {
@@ -41,11 +82,12 @@ void TaskRunner::run(const Factory& factory) {
     task_ = current;
   };
   attempt([&] {
-    task = factory({*plan_, monitor_, system_clock()});
+    task = factory({*plan_, monitor_, system_clock()}, stop_.get_token());
     publish(task.get());
     turn(*task);
   });
   publish(nullptr);
+  turned_at_ = Millis(0);
   if (task) attempt([&] { task->close(); });
 }
 
@@ -58,6 +100,7 @@ void TaskRunner::turn(Task& task) {
       const std::scoped_lock lock(mutex_);
       state_ = is_paused ? State::paused : State::running;
     }
+    turned_at_ = system_clock().now();
     task.step(stop_.get_token());
     monitor_.tend_log();
   }
@@ -70,6 +113,7 @@ void TaskRunner::fail(const std::exception& cause) {
   const std::scoped_lock lock(mutex_);
   if (!trace_.empty()) return;
   trace_ = monitor_.clean(cause.what());
+  may_pass_ = may_pass(cause);
   monitor_.set_last_error(cause.what());
 }
 
@@ -94,16 +138,30 @@ TaskStatus TaskRunner::status() const {
     status.state = State::failed;
     status.trace = trace_;
     status.report.waiting_for.clear();
+  } else if (state_ == State::restarting) {
+    status.trace = trace_;
+  } else if (const Millis since = turned_at_;
+             status.report.waiting_for.empty() && since != Millis(0) && system_clock().now() - since > longest_turn) {
+    status.report.waiting_for = fmt::format("A plugin has not returned for over {} s", longest_turn.count());
   }
   return status;
 }
 
+bool TaskRunner::has_ended() const {
+  const std::scoped_lock lock(mutex_);
+  return has_ended_;
+}
+
 bool TaskRunner::await_end(const List& runners, Millis patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  return std::ranges::all_of(runners, [&](const auto& runner) {
+  bool have_ended = true;
+  for (const auto& runner : runners) {
     std::unique_lock lock(runner->mutex_);
-    return runner->ended_.wait_until(lock, deadline, [&] { return runner->has_ended_; });
-  });
+    if (runner->ended_.wait_until(lock, deadline, [&] { return runner->has_ended_; })) continue;
+    runner->is_left_behind_ = true;
+    have_ended = false;
+  }
+  return have_ended;
 }
 
 }  // namespace graft::core

@@ -1,4 +1,4 @@
-// One life of a task, on a thread of its own.
+// A task on a thread of its own, started again after a failure that may pass.
 #pragma once
 
 #include <condition_variable>
@@ -14,7 +14,7 @@ namespace graft::core {
 // The thread shares ownership, so a task that hangs can be left behind.
 class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
  public:
-  using Factory = std::function<std::unique_ptr<Task>(const TaskContext&)>;
+  using Factory = std::function<std::unique_ptr<Task>(const TaskContext&, std::stop_token)>;
   using List = std::vector<std::shared_ptr<TaskRunner>>;
 
   TaskRunner(std::shared_ptr<const ConnectorPlan> plan, int id, bool paused);
@@ -24,11 +24,17 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
   void set_paused(bool paused);
   void request_stop();
   TaskStatus status() const;
+  const ConnectorPlan& plan() const { return *plan_; }
+  Monitor& monitor() { return monitor_; }
+  bool has_ended() const;
+  // It did not stop in time, and nobody waits for it again.
+  bool is_left_behind() const { return is_left_behind_; }
 
   // Gives whether all of them ended in time.
   static bool await_end(const List& runners, Millis patience);
 
  private:
+  void supervise(const Factory& factory);
   void run(const Factory& factory);
   void turn(Task& task);
   void fail(const std::exception& cause);
@@ -37,12 +43,15 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
   Monitor monitor_;
   std::stop_source stop_;
   std::atomic<bool> wants_pause_;
+  std::atomic<bool> is_left_behind_ = false;
+  std::atomic<Millis> turned_at_{};
 
   mutable std::mutex mutex_;
   std::condition_variable ended_;
   Task* task_ = nullptr;
   State state_;
   std::string trace_;
+  bool may_pass_ = false;
   bool has_ended_ = false;
 };
 

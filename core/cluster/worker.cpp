@@ -9,12 +9,17 @@
 namespace graft::core {
 namespace {
 
-TaskRunner::List still_there(auto range) {
-  TaskRunner::List tasks;
-  for (auto entry = range.first; entry != range.second; ++entry) {
-    if (auto task = entry->second.lock()) tasks.push_back(std::move(task));
-  }
-  return tasks;
+NotFound no_such_connector(const std::string& name) { return NotFound(fmt::format("Connector {} not found", name)); }
+
+void note(const std::string& name, std::string_view event) {
+  log(Level::info, fmt::format("[{}] {}", name, event), name);
+}
+
+// By the clock, so that a connector that is deleted and made again is not taken for its old self.
+void start_afresh(StoredConnector& connector) {
+  connector.revision = std::max(connector.revision + 1, system_clock().since_1970().count());
+  connector.restarts.clear();
+  connector.crash.clear();
 }
 
 }  // namespace
@@ -23,115 +28,136 @@ InvalidConfig::InvalidConfig(const std::vector<Problem>& problems)
     : std::runtime_error(fmt::format("Connector configuration is invalid and contains the following {} error(s):\n{}",
                                      problems.size(), describe(problems))) {}
 
-Worker::Worker(const Validator& validator, std::unique_ptr<StateStore> store, TaskFactory make_task,
-               Millis stop_timeout)
-    : validator_(validator), store_(std::move(store)), make_task_(std::move(make_task)), stop_timeout_(stop_timeout) {
-  for (auto& [name, stored] : store_->load_connectors()) connectors_[name].stored = std::move(stored);
+Worker::Worker(Supervisor::Parts parts)
+    : validator_(parts.validator), store_(parts.store), peers_(parts.peers), supervisor_(std::move(parts)) {}
+
+std::optional<StoredConnector> Worker::find(const std::string& name) const {
+  store_.catch_up();
+  return find_in(*store_.connectors(), name);
 }
 
-void Worker::start() {
-  const std::scoped_lock lock(mutex_);
-  is_started_ = true;
-  for (auto& [name, connector] : connectors_) launch(name, connector, validator_.validate(connector.stored.config));
-}
-
-bool Worker::stop() {
-  std::unique_lock lock(mutex_);
-  is_started_ = false;
-  for (auto& [name, connector] : connectors_) retire(name, std::exchange(connector.tasks, {}));
-  const TaskRunner::List tasks = still_there(std::pair(retired_.begin(), retired_.end()));
-  lock.unlock();
-  return TaskRunner::await_end(tasks, stop_timeout_);
+StoredConnector Worker::require(const std::string& name) const {
+  std::optional<StoredConnector> stored = find(name);
+  if (!stored) throw no_such_connector(name);
+  return std::move(*stored);
 }
 
 std::vector<std::string> Worker::names() const {
-  const std::scoped_lock lock(mutex_);
+  store_.catch_up();
+  const auto connectors = store_.connectors();
   std::vector<std::string> names;
-  for (const auto& [name, connector] : connectors_) names.push_back(name);
+  for (const auto& [name, connector] : *connectors) names.push_back(name);
   return names;
 }
 
 ConnectorView Worker::view(const std::string& name) const {
-  const std::scoped_lock lock(mutex_);
-  return view_of(name, find(name));
+  store_.catch_up();
+  std::optional<ConnectorView> view = supervisor_.view(name);
+  if (!view) throw no_such_connector(name);
+  return std::move(*view);
 }
 
 std::vector<ConnectorView> Worker::views() const {
-  const std::scoped_lock lock(mutex_);
-  std::vector<ConnectorView> views;
-  for (const auto& [name, connector] : connectors_) views.push_back(view_of(name, connector));
-  return views;
+  store_.catch_up();
+  return supervisor_.views();
 }
 
-ConnectorView Worker::view_of(const std::string& name, const Connector& connector) const {
-  ConnectorView view{name, validator_.secrets().masked(connector.stored.config), connector.connector_class,
-                     connector.trace.empty() ? connector.stored.target : State::failed, connector.trace};
-  for (const auto& task : connector.tasks) view.tasks.push_back(task->status());
-  return view;
+Validation Worker::inspect(const std::string& name) const {
+  return ConfigCheck(validator_, require(name).config).result();
 }
 
-Validation Worker::validate(Config config) const { return unmask_and_validate(config); }
+Validation Worker::validate(Config config) const {
+  return unmask_and_validate(config, find(std::string(trim(value_or(config, "name")))));
+}
 
-Validation Worker::unmask_and_validate(Config& config) const {
-  Config stored;
-  {
-    const std::scoped_lock lock(mutex_);
-    const auto found = connectors_.find(std::string(trim(value_or(config, "name"))));
-    if (found != connectors_.end()) stored = found->second.stored.config;
-  }
-  const std::vector<Problem> masks = validator_.secrets().unmask(config, stored);
-  Validation validation = validator_.validate(config);
+Validation Worker::unmask_and_validate(Config& config, const std::optional<StoredConnector>& stored) const {
+  const std::vector<Problem> masks = validator_.secrets().unmask(config, stored ? stored->config : Config());
+  Validation validation = ConfigCheck(validator_, config).result();
   validation.problems.insert(validation.problems.begin(), masks.begin(), masks.end());
   return validation;
 }
 
+void Worker::set_config(StoredConnector& connector, const std::string& name, const Config& config, int tasks) const {
+  connector.config = config;
+  connector.unfenced_tasks = std::max(connector.unfenced_tasks, connector.tasks);
+  if (std::exchange(connector.tasks, tasks) != tasks) {
+    connector.first_slot = free_slots(*store_.connectors(), name, tasks);
+  }
+  start_afresh(connector);
+}
+
 bool Worker::put(Config config, Existing existing, State initial) {
   const std::string name(trim(value_or(config, "name")));
-  Validation validation = unmask_and_validate(config);
+  const std::optional<StoredConnector> known = find(name);
+  const bool is_left = existing == Existing::leave_if_same && known && known->config == config;
+  // Checking it may be what crashed.
+  if (is_left && !known->crash.empty()) return false;
+  const Validation validation = unmask_and_validate(config, known);
   if (!validation.problems.empty()) throw InvalidConfig(validation.problems);
+  if (is_left) return false;
 
-  const std::scoped_lock lock(mutex_);
-  const bool is_new = !connectors_.contains(name);
-  if (!is_new && existing == Existing::refuse) throw Conflict(fmt::format("Connector {} already exists", name));
-  StoredConnector stored{std::move(config), is_new ? initial : find(name).stored.target};
-  store_->store_connector(name, stored);
-  log(Level::info, fmt::format("[{}] {}", name, is_new ? "Created" : "Updated"));
-  Connector& connector = connectors_[name];
-  connector.stored = std::move(stored);
-  launch(name, connector, std::move(validation));
+  bool is_new = false;
+  store_.update(name, [&](std::optional<StoredConnector>& stored) {
+    is_new = !stored;
+    if (!is_new && existing == Existing::refuse) throw Conflict(fmt::format("Connector {} already exists", name));
+    if (is_new) stored.emplace().target = initial;
+    set_config(*stored, name, config, validation.plan.tasks);
+  });
+  note(name, is_new ? "Created" : "Updated");
+  supervisor_.apply(name);
   return is_new;
 }
 
+// It is laid over the masked config, so that a new address needs the secrets typed again, as with a whole config.
+void Worker::patch(const std::string& name, const Config& changed, const std::vector<std::string>& removed) {
+  const StoredConnector known = require(name);
+  Config config = overlaid(validator_.secrets().masked(known.config), changed);
+  for (const std::string& key : removed) config.erase(key);
+  if (trim(config.try_emplace("name", name).first->second) != name) {
+    throw std::invalid_argument("a connector's name cannot be changed");
+  }
+  const Validation validation = unmask_and_validate(config, known);
+  if (!validation.problems.empty()) throw InvalidConfig(validation.problems);
+  edit(name, [&](StoredConnector& stored) {
+    if (stored.config != known.config) throw Conflict("Cannot complete request because of a conflicting operation");
+    set_config(stored, name, config, validation.plan.tasks);
+  });
+  note(name, "Updated");
+}
+
+void Worker::edit(const std::string& name, const std::function<void(StoredConnector&)>& change) {
+  store_.update(name, [&](std::optional<StoredConnector>& stored) {
+    if (!stored) throw no_such_connector(name);
+    change(*stored);
+  });
+  supervisor_.apply(name);
+}
+
 void Worker::remove(const std::string& name) {
-  std::unique_lock lock(mutex_);
-  Connector& connector = find(name);
-  store_->remove_connector(name);
-  log(Level::info, fmt::format("[{}] Deleted", name));
-  retire(name, connector.tasks);
-  connectors_.erase(name);
-  await_retired(name, std::move(lock));
+  store_.update(name, [&](std::optional<StoredConnector>& stored) {
+    if (!std::exchange(stored, std::nullopt)) throw no_such_connector(name);
+  });
+  note(name, "Deleted");
+  supervisor_.apply(name);
+  supervisor_.await_retired(name);
+  peers_.forget_topics(name);
 }
 
 void Worker::set_target(const std::string& name, State target) {
-  std::unique_lock lock(mutex_);
-  Connector& connector = find(name);
-  const State before = connector.stored.target;
-  if (before == target) return;
-  store_->store_connector(name, {connector.stored.config, target});
-  connector.stored.target = target;
-  log(Level::info, fmt::format("[{}] Now {}", name, name_of(target)));
-  if (before == State::stopped || target == State::stopped) {
-    launch(name, connector, validator_.validate(connector.stored.config));
-    await_retired(name, std::move(lock));
-  } else {
-    for (const auto& task : connector.tasks) task->set_paused(target == State::paused);
-  }
+  supervisor_.pass_on_topics();
+  State before = target;
+  edit(name, [&](StoredConnector& stored) {
+    before = std::exchange(stored.target, target);
+    if (before == State::stopped && target != before) start_afresh(stored);
+  });
+  if (before != target) note(name, fmt::format("Now {}", name_of(target)));
+  if (target == State::stopped) supervisor_.await_retired(name);
 }
 
 ConnectorView Worker::restart(const std::string& name, bool include_tasks, bool only_failed) {
-  const std::scoped_lock lock(mutex_);
-  Connector& connector = find(name);
-  ConnectorView view = view_of(name, connector);
+  ConnectorView view = this->view(name);
+  // A connector is nothing but its plan, so only one that failed to make it has anything to restart.
+  const bool lacks_plan = view.state == State::failed;
   const auto restarts = [&](State& state) {
     if (only_failed && state != State::failed) return false;
     state = State::restarting;
@@ -140,83 +166,51 @@ ConnectorView Worker::restart(const std::string& name, bool include_tasks, bool 
   restarts(view.state);
   std::vector<int> tasks;
   for (TaskStatus& task : view.tasks) {
-    if (include_tasks && restarts(task.state)) tasks.push_back(task.id);
+    if (!include_tasks || !restarts(task.state)) continue;
+    task.published.clear();
+    tasks.push_back(task.id);
   }
-  // A connector is nothing but its plan, so only one without a plan has anything to restart.
-  if (!connector.plan) launch(name, connector, validator_.validate(connector.stored.config));
-  for (const int task : tasks) relaunch_task(name, connector, task);
+  edit(name, [&](StoredConnector& stored) {
+    if (lacks_plan) start_afresh(stored);
+    for (const int task : tasks) ++stored.restarts[task];
+  });
   return view;
 }
 
 void Worker::restart_task(const std::string& name, int task) {
-  const std::scoped_lock lock(mutex_);
-  Connector& connector = find(name);
-  if (task < 0 || std::cmp_greater_equal(task, connector.tasks.size())) {
+  if (!std::ranges::contains(view(name).tasks, task, &TaskStatus::id)) {
     throw NotFound(fmt::format("Unknown task: {}-{}", name, task));
   }
-  relaunch_task(name, connector, task);
+  edit(name, [&](StoredConnector& stored) { ++stored.restarts[task]; });
 }
 
-Worker::Connector& Worker::find(const std::string& name) {
-  return const_cast<Connector&>(std::as_const(*this).find(name));
+void Worker::quarantine(const std::string& name, const std::string& cause) {
+  edit(name, [&](StoredConnector& stored) { stored.crash = cause; });
+  log(Level::error, fmt::format("[{}] {}", name, cause), name);
 }
 
-const Worker::Connector& Worker::find(const std::string& name) const {
-  const auto found = connectors_.find(name);
-  if (found == connectors_.end()) throw NotFound(fmt::format("Connector {} not found", name));
-  return found->second;
-}
-
-void Worker::launch(const std::string& name, Connector& connector, Validation validation) {
-  retire(name, std::exchange(connector.tasks, {}));
-  connector.connector_class = std::move(validation.connector_class);
-  connector.plan.reset();
-  connector.trace.clear();
-  if (!is_started_ || connector.stored.target == State::stopped) return;
-  if (!validation.problems.empty()) {
-    connector.trace = InvalidConfig(validation.problems).what();
-    log(Level::error, fmt::format("[{}] {}", name, connector.trace));
-    return;
+// A worker that died never says that its tasks have ended.
+void Worker::await_stopped(const std::string& name) {
+  if (require(name).target != State::stopped) {
+    throw std::invalid_argument(
+        "Connectors must be in the STOPPED state before their offsets can be modified. This can be done for the "
+        "specified connector by issuing a 'PUT' request to the '/connectors/" +
+        name + "/stop' endpoint");
   }
-  connector.plan = std::make_shared<const ConnectorPlan>(std::move(validation.plan));
-  for (int task = 0; task < connector.plan->tasks; ++task) connector.tasks.push_back(start_task(name, connector, task));
+  supervisor_.apply(name);
+  supervisor_.await_retired(name);
+  const Millis deadline = system_clock().now() + std::chrono::seconds(12);
+  while (peers_.runs_elsewhere(name) && system_clock().now() < deadline) system_clock().sleep(Millis(50), {});
 }
 
-// References are resolved again, since a changed secret is a common reason to restart.
-void Worker::relaunch_task(const std::string& name, Connector& connector, int task) {
-  if (!connector.plan) return;
-  Validation validation = validator_.validate(connector.stored.config);
-  if (!validation.problems.empty() || validation.plan.tasks != connector.plan->tasks) {
-    launch(name, connector, std::move(validation));
-    return;
-  }
-  connector.plan = std::make_shared<const ConnectorPlan>(std::move(validation.plan));
-  retire(name, {connector.tasks[task]});
-  connector.tasks[task] = start_task(name, connector, task);
+TopicNames Worker::topics(const std::string& name) {
+  supervisor_.pass_on_topics();
+  return peers_.topics(name);
 }
 
-std::shared_ptr<TaskRunner> Worker::start_task(const std::string& name, const Connector& connector, int task) {
-  auto runner = std::make_shared<TaskRunner>(connector.plan, task, connector.stored.target == State::paused);
-  runner->start(
-      [make = make_task_, offsets = store_->offsets(name)](const auto& context) { return make(context, offsets); },
-      still_there(retired_.equal_range(name)), stop_timeout_);
-  return runner;
-}
-
-void Worker::retire(const std::string& name, const TaskRunner::List& tasks) {
-  std::erase_if(retired_, [](const auto& entry) { return entry.second.expired(); });
-  for (const auto& task : tasks) {
-    task->request_stop();
-    retired_.emplace(name, task);
-  }
-}
-
-void Worker::await_retired(const std::string& name, std::unique_lock<std::mutex> lock) {
-  const TaskRunner::List tasks = still_there(retired_.equal_range(name));
-  lock.unlock();
-  if (!TaskRunner::await_end(tasks, stop_timeout_)) {
-    log(Level::warning, fmt::format("[{}] A task did not stop in time, and is left behind", name));
-  }
+void Worker::reset_topics(const std::string& name) {
+  supervisor_.pass_on_topics();
+  peers_.forget_topics(name);
 }
 
 }  // namespace graft::core

@@ -1,77 +1,63 @@
-// The connectors of a worker, and the running of their tasks. Safe to use from any thread.
+// What can be asked of a worker. Each change is checked, stored, and then put in force. Safe to use from any thread.
 #pragma once
 
 #include "core/cluster/refusals.hpp"
-#include "core/cluster/task_runner.hpp"
-#include "core/config/validation.hpp"
+#include "core/cluster/supervisor.hpp"
 
 namespace graft::core {
 
-struct ConnectorView {
-  std::string name;
-  Config config;  // masked
-  std::optional<ConnectorClass> connector_class;
-  State state = State::unassigned;
-  std::string trace;
-  std::vector<TaskStatus> tasks;
-};
-
 class Worker {
  public:
-  using TaskFactory = std::function<std::unique_ptr<Task>(const TaskContext&, std::shared_ptr<OffsetStore>)>;
-
-  Worker(const Validator& validator, std::unique_ptr<StateStore> store, TaskFactory make_task, Millis stop_timeout);
+  explicit Worker(Supervisor::Parts parts);
 
   // Starts the stored connectors. Until then, changes are only stored.
-  void start();
+  void start() { supervisor_.start(); }
   // Gives whether every task ended in time.
-  bool stop();
+  bool stop() { return supervisor_.stop(); }
+  bool is_ready() const { return supervisor_.is_ready(); }
 
-  bool is_ready() const { return true; }
   std::vector<std::string> names() const;
   ConnectorView view(const std::string& name) const;
   std::vector<ConnectorView> views() const;
+  // Those of its tasks that run on this worker.
+  TaskRunner::List local_tasks(const std::string& name) const { return supervisor_.local_tasks(name); }
+  // Of the stored config, in any state. The plan's clients are usable even if it has problems.
+  Validation inspect(const std::string& name) const;
   // With the masks of the connector of that name undone.
   Validation validate(Config config) const;
 
-  enum class Existing : uint8_t { refuse, replace };
+  // `leave_if_same` is for a config that comes again at every start.
+  enum class Existing : uint8_t { refuse, replace, leave_if_same };
   // Gives whether it is new. A replaced connector keeps its state.
   bool put(Config config, Existing existing, State initial = State::running);
+  void patch(const std::string& name, const Config& changed, const std::vector<std::string>& removed);
   void remove(const std::string& name);
   void set_target(const std::string& name, State target);
   // Gives the view in which what restarts is RESTARTING.
   ConnectorView restart(const std::string& name, bool include_tasks, bool only_failed);
   void restart_task(const std::string& name, int task);
+  // Keeps it from running until it is restarted or changed.
+  void quarantine(const std::string& name, const std::string& cause);
+
+  // Throws std::invalid_argument unless it is stopped, and waits for its tasks to end.
+  void await_stopped(const std::string& name);
+  StateStore& store() { return store_; }
+  Peers& peers() { return peers_; }
+
+  TopicNames topics(const std::string& name);
+  void reset_topics(const std::string& name);
 
  private:
-  struct Connector {
-    StoredConnector stored;
-    std::optional<ConnectorClass> connector_class;
-    std::shared_ptr<const ConnectorPlan> plan;  // null if the config is not valid, or not running
-    std::string trace;
-    TaskRunner::List tasks;
-  };
-
-  Validation unmask_and_validate(Config& config) const;
-  Connector& find(const std::string& name);
-  const Connector& find(const std::string& name) const;
-  ConnectorView view_of(const std::string& name, const Connector& connector) const;
-  void launch(const std::string& name, Connector& connector, Validation validation);
-  void relaunch_task(const std::string& name, Connector& connector, int task);
-  std::shared_ptr<TaskRunner> start_task(const std::string& name, const Connector& connector, int task);
-  void retire(const std::string& name, const TaskRunner::List& tasks);
-  void await_retired(const std::string& name, std::unique_lock<std::mutex> lock);
+  std::optional<StoredConnector> find(const std::string& name) const;
+  StoredConnector require(const std::string& name) const;
+  Validation unmask_and_validate(Config& config, const std::optional<StoredConnector>& stored) const;
+  void set_config(StoredConnector& connector, const std::string& name, const Config& config, int tasks) const;
+  void edit(const std::string& name, const std::function<void(StoredConnector&)>& change);
 
   const Validator& validator_;
-  std::unique_ptr<StateStore> store_;
-  TaskFactory make_task_;
-  Millis stop_timeout_;
-
-  mutable std::mutex mutex_;
-  bool is_started_ = false;
-  std::map<std::string, Connector> connectors_;
-  // Tasks that were told to stop, by connector. Their successors wait for them, so that a source never runs twice.
-  std::multimap<std::string, std::weak_ptr<TaskRunner>> retired_;
+  StateStore& store_;
+  Peers& peers_;
+  mutable Supervisor supervisor_;
 };
 
 }  // namespace graft::core

@@ -30,8 +30,12 @@ Options connector_options(bool is_source) {
       Option::text("admin.override.*", "Keys of the client that creates topics.")};
   const Options of_sources{
       Option::list("topic.creation.groups", "Groups of topics that are created with settings of their own."),
-      Option::text("exactly.once.support", "Sources deliver at least once, so this cannot be required.")
-          .choices("requested")};
+      Option::text("exactly.once.support",
+                   "With `required`, the config is refused unless records and offsets can share a transaction.")
+          .choices("requested,required")
+          .fallback("requested"),
+      Option::text("transaction.boundary", "Each poll is one transaction, whichever is chosen.")
+          .choices("poll,interval,connector")};
   const Options of_sinks{
       Option::list("topics", "The topics to consume."),
       Option::text("topics.regex", "Instead of `topics`: a regular expression for whole topic names."),

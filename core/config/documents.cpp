@@ -158,6 +158,18 @@ ConfigDocument parse_json_config(std::string_view text) {
   return unwrapped(from_json(inner, places), outer, places);
 }
 
+ConfigPatch parse_json_patch(std::string_view text) {
+  rapidjson::Document document = parse_typed_json(text);
+  if (!document.IsObject()) throw std::invalid_argument("a config must be a JSON object");
+  ConfigPatch patch;
+  for (auto entry = document.MemberBegin(); entry != document.MemberEnd();) {
+    if (entry->value.IsNull()) patch.removed.emplace_back(trim(string_of(entry->name)));
+    entry = entry->value.IsNull() ? document.RemoveMember(entry) : entry + 1;
+  }
+  patch.changed = from_json(document, json_key_places(text));
+  return patch;
+}
+
 ConfigDocument parse_yaml_config(std::string_view text) {
   namespace conv = boost::locale::conv;
   try {

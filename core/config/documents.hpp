@@ -25,6 +25,13 @@ struct ConfigDocument {
 
 ConfigDocument parse_json_config(std::string_view text);
 
+// A flat config in which null removes a key.
+struct ConfigPatch {
+  Config changed;
+  std::vector<std::string> removed;
+};
+ConfigPatch parse_json_patch(std::string_view text);
+
 // Nested maps make dotted keys, and lists make comma-separated values.
 ConfigDocument parse_yaml_config(std::string_view text);
 

@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/base/version.hpp"
+#include "core/config/cluster_config.hpp"
 #include "core/config/connector_options.hpp"
 #include "core/config/sink_reader.hpp"
 #include "core/config/source_reader.hpp"
@@ -161,6 +162,11 @@ void Validator::read_plan(const Config& config, OptionCheck& check, Validation& 
     SourcePlan& source = plan.flow.emplace<SourcePlan>(read_source(native, common, reader));
     if (source.source.plugin != nullptr && source.source.plugin->has(GRAFT_SINGLE_TASK)) plan.tasks = 1;
     if (!worker_.creates_topics) source.topic_groups.clear();
+    if (common.text("exactly.once.support") == "required" && !shares_transactions(worker_.cluster, plan.producer)) {
+      check.complain_invalid("exactly.once.support",
+                             "that needs a worker with group.id and the storage topics, with "
+                             "exactly.once.source.support enabled, and a source that writes to the same Kafka.");
+    }
   } else {
     const SinkPlan& sink = plan.flow.emplace<SinkPlan>(read_sink(native, common, reader));
     if (sink.merges_partitions && std::exchange(plan.tasks, 1) > 1) {

@@ -6,11 +6,12 @@
 #include <stdexcept>
 
 #include "core/base/text.hpp"
+#include "core/config/cluster_config.hpp"
 
 namespace graft::core {
 
 Options worker_options() {
-  return {
+  Options options{
       Option::list("bootstrap.servers", "Kafka's brokers.").fallback("localhost:9092"),
       Option::list("listeners", "Where the REST API listens."),
       Option::text("rest.host.name", "Without `listeners`: the REST API's address.").fallback("127.0.0.1"),
@@ -31,6 +32,9 @@ Options worker_options() {
           .fallback("10s")
           .minimum("0"),
       Option::boolean("topic.creation.enable", "Whether sources create missing topics.").fallback("true"),
+      Option::boolean("topic.tracking.enable", "Whether the REST API tells which topics a connector has used.")
+          .fallback("true"),
+      Option::boolean("topic.tracking.allow.reset", "Whether that list can be emptied.").fallback("true"),
       Option::text("connector.client.config.override.policy", "Which client keys a connector may override.")
           .choices("All,None,Principal,Allowlist")
           .fallback("All"),
@@ -51,6 +55,8 @@ Options worker_options() {
       Option::text("consumer.*", "For consumers."),
       Option::text("producer.*", "For producers."),
       Option::text("admin.*", "For the client that creates topics.")};
+  std::ranges::move(cluster_options(), std::back_inserter(options));
+  return options;
 }
 
 namespace {
@@ -128,6 +134,8 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   offset_flush_interval = Millis(values.integer("offset.flush.interval.ms"));
   shutdown_timeout = Millis(values.integer("task.shutdown.graceful.timeout.ms"));
   creates_topics = values.boolean("topic.creation.enable");
+  tracks_topics = values.boolean("topic.tracking.enable");
+  allows_topics_reset = values.boolean("topic.tracking.allow.reset");
   overridable_client_keys = overridable_keys(values);
 
   converters = settings_under_any(values, {"key.converter", "value.converter", "header.converter"});
@@ -136,6 +144,7 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   consumer = overlaid(shared, values.under("consumer."));
   producer = overlaid(shared, values.under("producer."));
   admin = overlaid(shared, values.under("admin."));
+  cluster = read_cluster(values, shared, check);
 
   if (!values.text("rest.extension.classes").empty()) {
     check.complain_invalid("rest.extension.classes",
@@ -144,9 +153,6 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   ignored_keys = check.unknown_keys(resolved);
   if (!ignored_keys.empty()) {
     warnings.push_back(fmt::format("These worker keys have no effect: {}", fmt::join(ignored_keys, ", ")));
-  }
-  if (resolved.contains("group.id")) {
-    warnings.push_back("This worker runs alone, whatever group.id says: its state is in " + state_folder.string());
   }
   if (const std::string java_offsets = values.text("offset.storage.file.filename");
       std::filesystem::exists(java_offsets)) {

@@ -3,15 +3,22 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstring>
 
 #include "core/kafka/clients.hpp"
 
 namespace graft::core {
+
 namespace {
 
-using AdminOptions = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
+KafkaEvent describe_cluster(const Client& client, const std::stop_token& stop) {
+  return client.await("describe the cluster", stop, [&](rd_kafka_queue_t* reply_to) {
+    rd_kafka_DescribeCluster(client.raw(), timely(client).get(), reply_to);
+  });
+}
 
-// librdkafka would otherwise keep each abandoned request for a minute.
+}  // namespace
+
 AdminOptions timely(const Client& client) {
   AdminOptions options(rd_kafka_AdminOptions_new(client.raw(), RD_KAFKA_ADMIN_OP_ANY));
   std::array<char, 256> unused{};
@@ -20,22 +27,54 @@ AdminOptions timely(const Client& client) {
   return options;
 }
 
-// librdkafka gives an array's size through a parameter.
-template <class Result, class Item>
-std::span<const Item*> results(const Item** (*get)(const Result*, size_t*), const Result* result) {
-  size_t count = 0;
-  const Item** items = get(result, &count);
-  return {items, count};
-}
-
-}  // namespace
-
 PartitionList partition_list(std::span<const TopicPartition> partitions, int64_t offset) {
   PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
   for (const auto& [topic, partition] : partitions) {
     rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
   }
   return list;
+}
+
+PartitionList offset_list(std::span<const Checkpoint> offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const auto& [id, offset, metadata] : offsets) {
+    rd_kafka_topic_partition_t* entry = rd_kafka_topic_partition_list_add(list.get(), id.topic.c_str(), id.partition);
+    entry->offset = offset;
+    entry->metadata = strdup(metadata.c_str());
+    entry->metadata_size = metadata.size();
+  }
+  return list;
+}
+
+std::set<std::string> topics_of(const Client& client, const Subscription& subscription) {
+  if (!subscription.pattern) return {subscription.topics.begin(), subscription.topics.end()};
+  std::set<std::string> names = list_topics(client);
+  std::erase_if(names, [&](const std::string& name) { return !subscription.pattern->matches(name); });
+  return names;
+}
+
+int count_brokers(const Client& client) {
+  const KafkaEvent reply = describe_cluster(client, {});
+  return static_cast<int>(
+      results(rd_kafka_DescribeCluster_result_nodes, rd_kafka_event_DescribeCluster_result(reply.get())).size());
+}
+
+std::string topic_setting(const Client& client, const std::string& topic, std::string_view key) {
+  const std::string action = "read the settings of the topic " + topic;
+  const Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resource(
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
+  const KafkaEvent reply = client.await(action, {}, [&](rd_kafka_queue_t* reply_to) {
+    auto* only = resource.get();
+    rd_kafka_DescribeConfigs(client.raw(), &only, 1, timely(client).get(), reply_to);
+  });
+  for (const auto* found :
+       results(rd_kafka_DescribeConfigs_result_resources, rd_kafka_event_DescribeConfigs_result(reply.get()))) {
+    client.check(rd_kafka_ConfigResource_error(found), action);
+    for (const auto* entry : results(rd_kafka_ConfigResource_configs, found)) {
+      if (rd_kafka_ConfigEntry_name(entry) == key) return rd_kafka_ConfigEntry_value(entry);
+    }
+  }
+  return "";
 }
 
 std::set<std::string> list_topics(const Client& client) {
@@ -117,9 +156,7 @@ std::optional<std::string> await_cluster_id(const Config& admin, Monitor& monito
   const Client client(RD_KAFKA_PRODUCER, admin_settings(admin), 0, monitor);
   while (!stop.stop_requested()) {
     try {
-      const KafkaEvent reply = client.await("describe the cluster", stop, [&](rd_kafka_queue_t* reply_to) {
-        rd_kafka_DescribeCluster(client.raw(), timely(client).get(), reply_to);
-      });
+      const KafkaEvent reply = describe_cluster(client, stop);
       const char* id = rd_kafka_DescribeCluster_result_cluster_id(rd_kafka_event_DescribeCluster_result(reply.get()));
       return id != nullptr ? id : "";
     } catch (const Error& error) {

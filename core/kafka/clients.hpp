@@ -10,9 +10,15 @@ namespace graft::core {
 
 std::unique_ptr<Consumer> make_consumer(const TaskContext& context, size_t prefetch_bytes);
 
+struct Transactions {
+  std::string id;  // empty for none
+  // After a failure it does not take its id back, since the next holder has to read the stored offsets first.
+  bool is_final = false;
+};
+
 // `role` starts its client id. While Kafka owes it receipts for long, it says so as that `waiter`.
 std::unique_ptr<Producer> make_producer(const TaskContext& context, std::string_view role, Waiter waiter,
-                                        bool is_transactional = false);
+                                        const Transactions& transactions = {});
 
 // Waits until Kafka answers or `stop` is requested.
 std::optional<std::string> await_cluster_id(const Config& admin, Monitor& monitor, const std::stop_token& stop);

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cstring>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -24,17 +23,6 @@ OffsetReset reset_policy_of(const Config& typed) {
   if (policy == "latest") return OffsetReset::latest;
   if (policy == "none") return OffsetReset::none;
   throw fatal("The Kafka client key auto.offset.reset must be earliest, latest or none");
-}
-
-PartitionList offset_list(std::span<const Checkpoint> offsets) {
-  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
-  for (const auto& [id, offset, metadata] : offsets) {
-    rd_kafka_topic_partition_t* entry = rd_kafka_topic_partition_list_add(list.get(), id.topic.c_str(), id.partition);
-    entry->offset = offset;
-    entry->metadata = strdup(metadata.c_str());
-    entry->metadata_size = metadata.size();
-  }
-  return list;
 }
 
 Text bytes_of(const void* data, size_t size) { return {static_cast<const char*>(data), size}; }

@@ -12,11 +12,12 @@ namespace {
 
 class KafkaProducer final : public Producer {
  public:
-  KafkaProducer(const TaskContext& context, const ClientSettings& settings, Waiter waiter)
+  KafkaProducer(const TaskContext& context, const ClientSettings& settings, Waiter waiter, bool is_final)
       : context_(context),
         waiter_(waiter),
         batch_bytes_(parse_integer(settings.native.at("batch.size")).value_or(0)),
-        settings_(settings) {
+        settings_(settings),
+        is_final_(is_final) {
     connect();
   }
 
@@ -84,7 +85,7 @@ class KafkaProducer final : public Producer {
         }
       }
       if (refused) {
-        abandon_transaction();
+        if (!abandon_transaction() && is_final_) throw retry("Kafka cannot abort a transaction");
       } else {
         persist("commit a transaction", stop, rd_kafka_commit_transaction);
       }
@@ -93,6 +94,12 @@ class KafkaProducer final : public Producer {
       abandon_transaction();
       throw;
     }
+  }
+
+  void fence_predecessors(std::stop_token stop) override {
+    if (has_transactions_) return;
+    persist("start transactions; the brokers need a working transaction.state.log", stop, rd_kafka_init_transactions);
+    has_transactions_ = true;
   }
 
  private:
@@ -117,10 +124,7 @@ class KafkaProducer final : public Producer {
   }
 
   void begin_transaction(const std::stop_token& stop) {
-    if (!has_transactions_) {
-      persist("start transactions; the brokers need a working transaction.state.log", stop, rd_kafka_init_transactions);
-      has_transactions_ = true;
-    }
+    fence_predecessors(stop);
     const KafkaError error(rd_kafka_begin_transaction(client_->raw()));
     if (error) throw retry(rd_kafka_error_string(error.get()));
   }
@@ -137,13 +141,15 @@ class KafkaProducer final : public Producer {
   }
 
   // An open transaction holds its partitions' readers up. If the abort fails, the next producer of this id ends it.
-  void abandon_transaction() {
+  bool abandon_transaction() {
+    KafkaError failure;
     if (has_transactions_) {
       rd_kafka_purge(client_->raw(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-      receipts(Millis(100));
-      const KafkaError ignored(rd_kafka_abort_transaction(client_->raw(), 1000));
+      while (!receipts(Millis(100)).empty() && in_flight_ > 0) continue;
+      failure.reset(rd_kafka_abort_transaction(client_->raw(), 1000));
     }
-    connect();
+    if (!is_final_) connect();
+    return !failure;
   }
 
   static Receipt refusal(uint64_t ticket, const std::string& topic, rd_kafka_resp_err_t code, bool is_own_fault) {
@@ -167,6 +173,7 @@ class KafkaProducer final : public Producer {
   Waiter waiter_;
   size_t batch_bytes_;
   ClientSettings settings_;
+  bool is_final_;
   std::optional<Client> client_;
   bool has_transactions_ = false;
   KafkaQueue queue_;
@@ -180,19 +187,21 @@ class KafkaProducer final : public Producer {
 }  // namespace
 
 std::unique_ptr<Producer> make_producer(const TaskContext& context, std::string_view role, Waiter waiter,
-                                        bool is_transactional) {
+                                        const Transactions& transactions) {
   const TaskId& id = context.monitor.id();
   Config typed = context.plan.producer;
   typed.emplace("client.id", fmt::format("{}-{}-{}", role, id.connector, id.task));
-  if (is_transactional) {
-    typed.emplace("transactional.id", fmt::format("graft-{}-{}", id.connector, id.task));
+  if (!transactions.id.empty()) {
+    if (transactions.is_final) typed.erase("transactional.id");
+    typed.emplace("transactional.id", transactions.id);
     // A poll is sent in one go, and the next transaction often has to wait for the markers of the last.
     typed.emplace("linger.ms", "1");
     typed.emplace("retry.backoff.ms", "10");
   } else {
     typed.erase("transactional.id");
   }
-  return std::make_unique<KafkaProducer>(context, producer_settings(typed, context.plan.memory_budget / 4), waiter);
+  return std::make_unique<KafkaProducer>(context, producer_settings(typed, context.plan.memory_budget / 4), waiter,
+                                         transactions.is_final);
 }
 
 }  // namespace graft::core

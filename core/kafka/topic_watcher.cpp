@@ -45,11 +45,7 @@ void TopicWatcher::watch(const std::stop_token& stop) {
 }
 
 std::string TopicWatcher::look(const std::stop_token& stop) {
-  std::set<std::string> wanted(subscription_.topics.begin(), subscription_.topics.end());
-  if (subscription_.pattern) {
-    wanted = list_topics(client_);
-    std::erase_if(wanted, [&](const std::string& name) { return !subscription_.pattern->matches(name); });
-  }
+  std::set<std::string> wanted = topics_of(client_, subscription_);
   const Topics found = describe_topics(client_, wanted, stop);
   const std::scoped_lock lock(mutex_);
   if (found != topics_) {

@@ -115,6 +115,8 @@ class Producer {
   // readers see all of the messages or none. A receipt, whose ticket is a message's index, means that none was sent
   // because Kafka refused that one.
   virtual std::optional<Receipt> send_atomically(std::span<const Message> messages, std::stop_token stop) = 0;
+  // Of such a producer: ends the open transaction of any other with its id, which can then commit no more.
+  virtual void fence_predecessors(std::stop_token /*stop*/) {}
 };
 
 }  // namespace graft::core

@@ -30,6 +30,7 @@ struct Preference {
 };
 
 Preference prefer(const PartitionFacts& kafka, const Position& stored, Millis since_1970) {
+  if (kafka.metadata == cleared_offset) return {{}, stored.epoch == 0 ? "" : "the group's offset was deleted"};
   const std::optional<Metadata> ours = parse_metadata(kafka.metadata);
   const auto committed = ours && ours->topic_id != kafka.topic_id ? std::nullopt : kafka.committed;
   if (stored.epoch == 0) return {committed};

@@ -7,6 +7,9 @@
 
 namespace graft::core {
 
+// The metadata of a commit that stands for no offset at all. A group that has none may only have expired.
+inline constexpr std::string_view cleared_offset = "graft-cleared";
+
 // What a task commits to Kafka. Its metadata tells Graft's commits from an operator's.
 Checkpoint checkpoint_of(const Partition& partition);
 

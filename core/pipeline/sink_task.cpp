@@ -202,6 +202,8 @@ bool SinkTask::handle(const Polled& polled, const std::stop_token& stop) {
   switch (polled.kind) {
     case Polled::record:
       if (const auto index = find_partition(message); index && message.offset >= partitions_[*index].fetched) {
+        if (*index != std::exchange(noted_partition_, *index) || builder_.pending() == 0)
+          context_.monitor.note_topic(message.topic);
         builder_.add(message, partitions_[*index].id.topic, *index);
         partitions_[*index].fetched = message.offset + 1;
       }

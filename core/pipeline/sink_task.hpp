@@ -51,6 +51,7 @@ class SinkTask final : public Task {
 
   std::vector<Partition> partitions_;  // sorted
   uint32_t last_partition_ = 0;
+  uint32_t noted_partition_ = 0;
   bool is_open_ = false;
   bool is_claimed_ = false;
   bool is_flowing_ = false;

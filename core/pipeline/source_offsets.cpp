@@ -31,6 +31,14 @@ Value read_scalar(Arena arena, const rapidjson::Value& json) {
   return json.IsString() ? make_string(arena.copy(string_of(json))) : null_value;
 }
 
+Value read_map(Arena arena, const rapidjson::Value& object) {
+  std::vector<Member> read;
+  for (const auto& [name, value] : object.GetObject()) {
+    read.push_back(member(arena.copy(string_of(name)), read_scalar(arena, value)));
+  }
+  return make_map(arena.copy(read));
+}
+
 }  // namespace
 
 std::string offset_to_json(const Value& map) {
@@ -47,11 +55,16 @@ std::string offset_to_json(const Value& map) {
 Value offset_from_json(Arena arena, std::string_view json) {
   const rapidjson::Document document = parse_json(json);
   if (!document.IsObject()) throw fatal("a stored source offset is not a JSON object");
-  std::vector<Member> read;
-  for (const auto& [name, value] : document.GetObject()) {
-    read.push_back(member(arena.copy(string_of(name)), read_scalar(arena, value)));
+  return read_map(arena, document);
+}
+
+std::string canonical_offset(const rapidjson::Value& map) {
+  const auto is_nested = [](const auto& entry) { return entry.value.IsObject() || entry.value.IsArray(); };
+  if (!map.IsObject() || std::any_of(map.MemberBegin(), map.MemberEnd(), is_nested)) {
+    throw std::invalid_argument("a source's partition and offset are objects of null, booleans, numbers and strings");
   }
-  return make_map(arena.copy(read));
+  ArenaStorage storage;
+  return offset_to_json(read_map(storage.arena(), map));
 }
 
 }  // namespace graft::core

@@ -30,7 +30,7 @@ void SourceTask::step(std::stop_token stop) {
   }
   collect_receipts(is_paused_ ? idle_wait : Millis(0));
   tell_source(stop);
-  if (context_.clock.now() >= flush_due_) store_offsets();
+  if (context_.clock.now() >= flush_due_) store_offsets(stop);
 }
 
 void SourceTask::set_paused(bool paused) {
@@ -45,7 +45,7 @@ void SourceTask::open(const std::stop_token& stop) {
     Backoff(context_, Waiter::output, source_stage_).persist(stop, [&] {
       storage_.reset();
       std::vector<graft_source_offset> stored;
-      for (const auto& [partition, offset] : store_->load()) {
+      for (const auto& [partition, offset] : store_->load(stop)) {
         stored.push_back({offset_from_json(storage_.arena(), partition), offset_from_json(storage_.arena(), offset)});
       }
       CallFrame call(storage_.arena(), stop);
@@ -69,7 +69,8 @@ void SourceTask::poll(const std::stop_token& stop) {
     poll_backoff_.wait_after(error, stop);
     return;
   }
-  if (polled.records.count == 0 && polled.offset_count == 0) return;
+  // A poll that was slow to return may belong to a task that has been replaced.
+  if (stop.stop_requested() || (polled.records.count == 0 && polled.offset_count == 0)) return;
 
   Delivery& delivery = deliveries_.emplace_back();
   delivery.records = polled.records.count;
@@ -125,13 +126,16 @@ void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
   }
   backoff.reset();
 
-  for (const Message& message : messages) prepare_topic(message.topic, stop);
+  std::string_view last_topic;
+  for (const Message& message : messages) {
+    if (message.topic != last_topic) prepare_topic(last_topic = message.topic, stop);
+  }
   for (uint32_t origin = 0; origin < records.count; ++origin) {
     if (const Failure* failure = pass->failure_of(origin))
       policy_.report({view(records.items[origin].topic)}, *failure, stop);
   }
   context_.monitor.count(producer_stage_, {.in = std::ssize(messages)});
-  if (!source_.plugin().has(GRAFT_ATOMIC_POLLS)) {
+  if (!source_.plugin().has(GRAFT_ATOMIC_POLLS) && !store_->joins_transactions()) {
     for (const Message& message : messages) send(message, stop);
   } else {
     send_atomically(std::move(messages), stop);
@@ -140,10 +144,12 @@ void SourceTask::deliver(graft_records records, const std::stop_token& stop) {
 
 void SourceTask::send_atomically(std::vector<Message> messages, const std::stop_token& stop) {
   while (!messages.empty()) {
-    const std::optional<Receipt> refused = Backoff(context_, Waiter::output, producer_stage_).persist(stop, [&] {
-      return producer_->send_atomically(messages, stop);
-    });
+    const auto send = [&] { return producer_->send_atomically(messages, stop); };
+    const std::optional<Receipt> refused = store_->joins_transactions()
+                                               ? send_with_offsets(messages, deliveries_.back().offsets, stop)
+                                               : Backoff(context_, Waiter::output, producer_stage_).persist(stop, send);
     if (!refused) {
+      if (store_->joins_transactions()) deliveries_.back().offsets.clear();
       count_written(std::ssize(messages));
       return;
     }
@@ -155,6 +161,20 @@ void SourceTask::send_atomically(std::vector<Message> messages, const std::stop_
 void SourceTask::count_written(int64_t records) {
   context_.monitor.count("records_written", records);
   context_.monitor.count(producer_stage_, {.out = records});
+}
+
+// It is not tried again: only a new life of the task, which reads the offsets back, can know whether it was committed.
+std::optional<Receipt> SourceTask::send_with_offsets(std::vector<Message> messages, const SourceOffsets& offsets,
+                                                     const std::stop_token& stop) {
+  SourceOffsets all = offsets;
+  all.insert(unstored_.begin(), unstored_.end());
+  const std::vector<OffsetRecord> records = store_->records_for(all);
+  const size_t data_count = messages.size();
+  for (const auto& [topic, key, value] : records) messages.push_back({topic, 0, -1, -1, text(key), text(value)});
+  std::optional<Receipt> refused = producer_->send_atomically(messages, stop);
+  if (refused && refused->ticket >= data_count) throw fatal(refused->error);
+  if (!refused) unstored_.clear();
+  return refused;
 }
 
 void SourceTask::report(const Receipt& refused) {
@@ -171,6 +191,7 @@ void SourceTask::send(const Message& message, const std::stop_token& stop) {
 }
 
 void SourceTask::prepare_topic(std::string_view topic, const std::stop_token& stop) {
+  context_.monitor.note_topic(topic);
   if (prepared_topics_.contains(topic)) return;
   const auto matches = [&](const Regex& pattern) { return pattern.matches(topic); };
   const auto group = std::ranges::find_if(plan_.topic_groups, [&](const TopicGroup& each) {
@@ -191,7 +212,7 @@ void SourceTask::collect_receipts(Millis timeout) {
     if (receipt.status == GRAFT_OK) {
       ++written;
     } else if (receipt.status != GRAFT_BAD_RECORD) {
-      throw fatal(receipt.error);
+      throw Error(receipt.status, receipt.error);
     } else {
       report(receipt);
     }
@@ -228,12 +249,17 @@ void SourceTask::drain() {
   do {
     collect_receipts(busy_wait);
   } while (std::ranges::any_of(deliveries_, is_owed) && context_.clock.now() < deadline);
-  store_offsets();
+  // With transactions, only offsets that came without records are left, and those can be reached again.
+  if (!store_->joins_transactions()) store_offsets({});
 }
 
-void SourceTask::store_offsets() {
+void SourceTask::store_offsets(const std::stop_token& stop) {
   if (unstored_.empty()) return;
-  store_->store(unstored_);
+  if (store_->joins_transactions()) {
+    send_with_offsets({}, {}, stop);
+  } else {
+    store_->store(unstored_);
+  }
   unstored_.clear();
   flush_due_ = context_.clock.now() + flush_interval_;
 }

@@ -40,12 +40,14 @@ class SourceTask final : public Task {
   void send(const Message& message, const std::stop_token& stop);
   void send_atomically(std::vector<Message> messages, const std::stop_token& stop);
   void count_written(int64_t records);
+  std::optional<Receipt> send_with_offsets(std::vector<Message> messages, const SourceOffsets& offsets,
+                                           const std::stop_token& stop);
   void report(const Receipt& refused);
   void prepare_topic(std::string_view topic, const std::stop_token& stop);
   void collect_receipts(Millis timeout);
   void tell_source(const std::stop_token& stop);
   void drain();
-  void store_offsets();
+  void store_offsets(const std::stop_token& stop);
 
   TaskContext context_;
   const SourcePlan& plan_;

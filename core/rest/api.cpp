@@ -9,6 +9,8 @@
 #include "core/base/version.hpp"
 #include "core/config/documents.hpp"
 #include "core/rest/bodies.hpp"
+#include "core/rest/logger_routes.hpp"
+#include "core/rest/offset_routes.hpp"
 
 namespace graft::core {
 namespace {
@@ -45,8 +47,8 @@ std::string_view without_suffix(std::string_view name) {
 
 class Api {
  public:
-  Api(Worker& worker, const Validator& validator, const WorkerIdentity& identity)
-      : worker_(worker), validator_(validator), identity_(identity) {}
+  Api(Worker& worker, const Validator& validator, const WorkerConfig& config, const WorkerIdentity& identity)
+      : worker_(worker), validator_(validator), config_(config), identity_(identity) {}
   Response root(const Request& request) const;
   Response health(const Request& request) const;
   Response list(const Request& request) const;
@@ -60,7 +62,13 @@ class Api {
   Response restart(const Request& request) const;
   Response task_status(const Request& request) const;
   Response restart_task(const Request& request) const;
+  Response patch_config(const Request& request) const;
+  Response tasks(const Request& request) const;
+  Response topics(const Request& request) const;
+  Response reset_topics(const Request& request) const;
   Response plugins(const Request& request) const;
+  Response plugin_config(const Request& request) const;
+
   Response validate(const Request& request) const;
 
  private:
@@ -68,6 +76,7 @@ class Api {
 
   Worker& worker_;
   const Validator& validator_;
+  const WorkerConfig& config_;
   const WorkerIdentity& identity_;
 };
 
@@ -86,6 +95,11 @@ Response Api::root(const Request& /*request*/) const {
 }
 
 Response Api::health(const Request& /*request*/) const {
+  if (!worker_.is_ready()) {
+    return json_reply(503, [](JsonWriter& json) {
+      json.map(Config{{"status", "starting"}, {"message", "Worker is waiting for its group to share out the tasks."}});
+    });
+  }
   return json_reply(200, [](JsonWriter& json) {
     json.map(
         Config{{"status", "healthy"}, {"message", "Worker has completed startup and is ready to handle requests."}});
@@ -151,6 +165,31 @@ Response Api::get_config(const Request& request) const {
   return json_reply(200, [&](JsonWriter& json) { json.map(worker_.view(name_in(request)).config); });
 }
 
+Response Api::patch_config(const Request& request) const {
+  const ConfigPatch patch = parse_json_patch(request.body);
+  worker_.patch(name_in(request), patch.changed, patch.removed);
+  return get(request);
+}
+
+Response Api::tasks(const Request& request) const {
+  return json_reply(200, [&](JsonWriter& json) { write_task_configs(json, worker_.view(name_in(request))); });
+}
+
+Response Api::topics(const Request& request) const {
+  if (!config_.tracks_topics) throw HttpError(403, "Topic tracking is disabled.");
+  const std::string& name = name_in(request);
+  return json_reply(200, [&](JsonWriter& json) {
+    json.object([&] { json.key(printable(name)).object([&] { json.key("topics").array(worker_.topics(name)); }); });
+  });
+}
+
+Response Api::reset_topics(const Request& request) const {
+  if (!config_.tracks_topics) throw HttpError(403, "Topic tracking is disabled.");
+  if (!config_.allows_topics_reset) throw HttpError(403, "Topic tracking reset is disabled.");
+  worker_.reset_topics(name_in(request));
+  return {202};
+}
+
 Response Api::status(const Request& request) const {
   const std::string& name = name_in(request);
   const ConnectorView connector =
@@ -180,7 +219,7 @@ Response Api::task_status(const Request& request) const {
   const ConnectorView connector = or_not_found(absent, [&] { return worker_.view(name_in(request)); });
   const auto task = std::ranges::find(connector.tasks, task_in(request), &TaskStatus::id);
   if (task == connector.tasks.end()) throw NotFound(absent);
-  return json_reply(200, [&](JsonWriter& json) { write_task_status(json, connector, *task, identity_.id); });
+  return json_reply(200, [&](JsonWriter& json) { write_task_status(json, connector, *task); });
 }
 
 Response Api::restart_task(const Request& request) const {
@@ -191,6 +230,23 @@ Response Api::restart_task(const Request& request) const {
 Response Api::plugins(const Request& request) const {
   return json_reply(
       200, [&](JsonWriter& json) { write_plugins(json, validator_, query_flag(request, "connectorsOnly", true)); });
+}
+
+Response Api::plugin_config(const Request& request) const {
+  const auto reply = [](const std::vector<Definition>& definitions) {
+    return json_reply(200, [&](JsonWriter& json) { write_definitions(json, definitions); });
+  };
+  if (const auto found = validator_.find_class(name_in(request))) {
+    return reply(worker_.validate({{"connector.class", found->name}}).definitions);
+  }
+  for (const uint32_t kind : {GRAFT_CONVERTER, GRAFT_TRANSFORM, GRAFT_PREDICATE}) {
+    const Plugin* plugin = validator_.registry().find(kind, name_in(request));
+    if (plugin == nullptr) continue;
+    std::vector<Definition> definitions;
+    for (const graft_option& option : plugin->options) definitions.push_back({option.name, option});
+    return reply(definitions);
+  }
+  throw NotFound(fmt::format("Unknown plugin {}.", name_in(request)));
 }
 
 Response Api::validate(const Request& request) const {
@@ -212,8 +268,11 @@ Response Api::validate(const Request& request) const {
 
 }  // namespace
 
-void add_connect_routes(Router& router, Worker& worker, const Validator& validator, const WorkerIdentity& identity) {
-  const Api api(worker, validator, identity);
+void add_connect_routes(Router& router, Worker& worker, const Validator& validator, const WorkerConfig& config,
+                        const WorkerIdentity& identity) {
+  const Api api(worker, validator, config, identity);
+  add_offset_routes(router, worker);
+  add_logger_routes(router, worker);
   const auto add = [&](const char* method, std::string_view path, Response (Api::*handler)(const Request&) const) {
     router.add(method, path, std::bind_front(handler, api));
   };
@@ -225,6 +284,10 @@ void add_connect_routes(Router& router, Worker& worker, const Validator& validat
   add("DELETE", "/connectors/{name}", &Api::remove);
   add("GET", "/connectors/{name}/config", &Api::get_config);
   add("PUT", "/connectors/{name}/config", &Api::put_config);
+  add("PATCH", "/connectors/{name}/config", &Api::patch_config);
+  add("GET", "/connectors/{name}/tasks", &Api::tasks);
+  add("GET", "/connectors/{name}/topics", &Api::topics);
+  add("PUT", "/connectors/{name}/topics/reset", &Api::reset_topics);
   add("GET", "/connectors/{name}/status", &Api::status);
   add("PUT", "/connectors/{name}/pause", &Api::set_target);
   add("PUT", "/connectors/{name}/resume", &Api::set_target);
@@ -233,6 +296,7 @@ void add_connect_routes(Router& router, Worker& worker, const Validator& validat
   add("GET", "/connectors/{name}/tasks/{task}/status", &Api::task_status);
   add("POST", "/connectors/{name}/tasks/{task}/restart", &Api::restart_task);
   add("GET", "/connector-plugins", &Api::plugins);
+  add("GET", "/connector-plugins/{plugin}/config", &Api::plugin_config);
   add("PUT", "/connector-plugins/{plugin}/config/validate", &Api::validate);
 }
 

@@ -15,6 +15,7 @@ struct WorkerIdentity {
 };
 
 // The arguments must outlive the router.
-void add_connect_routes(Router& router, Worker& worker, const Validator& validator, const WorkerIdentity& identity);
+void add_connect_routes(Router& router, Worker& worker, const Validator& validator, const WorkerConfig& config,
+                        const WorkerIdentity& identity);
 
 }  // namespace graft::core

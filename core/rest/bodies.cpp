@@ -24,6 +24,13 @@ void write_state(JsonWriter& json, const ConnectorView& connector, State state, 
   if (!trace.empty()) json.key("trace").value(trace);
 }
 
+void write_task_id(JsonWriter& json, const ConnectorView& connector, const TaskStatus& task) {
+  json.object([&] {
+    json.key("connector").value(connector.name);
+    json.key("task").value(task.id);
+  });
+}
+
 // Kafka Connect's tools know only its own types of plugin, so decoders, sinks and sources are not listed.
 std::string_view listed_type(const Plugin& plugin) {
   switch (plugin.declaration.kind) {
@@ -116,12 +123,7 @@ void write_info(JsonWriter& json, const ConnectorView& connector) {
   json.object([&] {
     json.key("name").value(connector.name);
     json.key("config").map(connector.config);
-    json.key("tasks").array(connector.tasks, [&](const TaskStatus& task) {
-      json.object([&] {
-        json.key("connector").value(connector.name);
-        json.key("task").value(task.id);
-      });
-    });
+    json.key("tasks").array(connector.tasks, [&](const TaskStatus& task) { write_task_id(json, connector, task); });
     json.key("type").value(type_of(connector));
   });
 }
@@ -130,17 +132,30 @@ void write_status(JsonWriter& json, const ConnectorView& connector, std::string_
   json.object([&] {
     json.key("name").value(connector.name);
     json.key("connector").object([&] { write_state(json, connector, connector.state, connector.trace, worker_id); });
-    json.key("tasks").array(connector.tasks,
-                            [&](const TaskStatus& task) { write_task_status(json, connector, task, worker_id); });
+    json.key("tasks").array(connector.tasks, [&](const TaskStatus& task) { write_task_status(json, connector, task); });
     json.key("type").value(type_of(connector));
   });
 }
 
-void write_task_status(JsonWriter& json, const ConnectorView& connector, const TaskStatus& task,
-                       std::string_view worker_id) {
-  TaskStatus own = task;
-  own.worker_id = worker_id;
-  json.raw(task_status_json(own, connector.connector_class ? connector.connector_class->version : ""));
+void write_task_status(JsonWriter& json, const ConnectorView& connector, const TaskStatus& task) {
+  json.raw(task_status_json(task, connector.connector_class ? connector.connector_class->version : ""));
+}
+
+// Each task reads the whole config.
+void write_task_configs(JsonWriter& json, const ConnectorView& connector) {
+  json.array(connector.tasks, [&](const TaskStatus& task) {
+    json.object([&] {
+      write_task_id(json.key("id"), connector, task);
+      json.key("config").map(connector.config);
+    });
+  });
+}
+
+void write_definitions(JsonWriter& json, const std::vector<Definition>& definitions) {
+  std::map<std::string, int> group_sizes;
+  json.array(listed_keys({.definitions = definitions}), [&](const Definition& each) {
+    write_definition(json, each.key, each.option, ++group_sizes[group_of(each.key)]);
+  });
 }
 
 void write_plugins(JsonWriter& json, const Validator& validator, bool connectors_only) {

@@ -8,8 +8,9 @@ namespace graft::core {
 
 void write_info(JsonWriter& json, const ConnectorView& connector);
 void write_status(JsonWriter& json, const ConnectorView& connector, std::string_view worker_id);
-void write_task_status(JsonWriter& json, const ConnectorView& connector, const TaskStatus& task,
-                       std::string_view worker_id);
+void write_task_status(JsonWriter& json, const ConnectorView& connector, const TaskStatus& task);
+void write_task_configs(JsonWriter& json, const ConnectorView& connector);
+void write_definitions(JsonWriter& json, const std::vector<Definition>& definitions);
 void write_plugins(JsonWriter& json, const Validator& validator, bool connectors_only);
 // `config` is what was validated, masked.
 void write_validation(JsonWriter& json, const Validation& validation, const Config& config);
