@@ -21,6 +21,8 @@ constexpr auto offer_4_4 = "\x60\x60\xB0\x17\0\0\x04\x04\0\0\0\0\0\0\0\0\0\0\0\0
 constexpr auto offer_4_0 = "\x60\x60\xB0\x17\0\0\0\x04\0\0\0\0\0\0\0\0\0\0\0\0"sv;
 
 constexpr auto pull_all = "\xB1\x3F\xA1\x81n\xFF"sv;
+// Each page costs a round trip, and the server may hold a whole one in memory.
+constexpr int64_t rows_per_page = 20'000;
 
 std::string_view text_of(const Value& map, std::string_view name) {
   const Value& value = get(map, name);
@@ -139,9 +141,10 @@ void Connection::queue(Request request, std::initializer_list<std::string_view> 
   requests_.push_back(request);
 }
 
-void Connection::write_transaction_options() {
-  std::array<Member, 2> options{};
+void Connection::write_transaction_options(bool only_reads) {
+  std::array<Member, 3> options{};
   size_t count = 0;
+  if (only_reads) options[count++] = member("mode", make_string("r"));
   if (!config_.database.empty()) options[count++] = member("db", make_string(config_.database));
   if (config_.transaction_timeout > 0) options[count++] = member("tx_timeout", make_int(config_.transaction_timeout));
   message_.members(std::span(options).first(count));
@@ -186,20 +189,21 @@ void Connection::send(Call call) {
   is_broken_ = false;
 }
 
-std::string_view Connection::receive_message(Call call) {
+std::string_view Connection::receive_message(Call call, Arena arena) {
   chunks_.clear();
   for (;;) {
     const std::string_view header = socket_.receive(call, 2);
     const size_t size = static_cast<uint8_t>(header[0]) * 256U + static_cast<uint8_t>(header[1]);
     // An end with nothing before it is the server's sign of life.
-    if (size == 0 && !chunks_.empty()) return replies_.arena().copy(std::string_view(chunks_));
+    if (size == 0 && !chunks_.empty()) return arena.copy(std::string_view(chunks_));
     chunks_ += socket_.receive(call, size);
+    bytes_received_ += size;
   }
 }
 
 std::optional<Failure> Connection::receive_reply(Call call, const Request& request) {
   for (;;) {
-    Reader reader(receive_message(call), replies_.arena());
+    Reader reader(receive_message(call, replies_.arena()), replies_.arena());
     const uint8_t reply = reader.message_tag();
     const Value body = reader.is_at_end() ? null_value : reader.value();
     if (reply == tag::record && request.tag == tag::pull) {
@@ -209,15 +213,18 @@ std::optional<Failure> Connection::receive_reply(Call call, const Request& reque
       if (request.tag == tag::pull) results_[request.statement].summary = body;
       last_success_ = body;
       return std::nullopt;
-    } else if (reply == tag::failure) {
-      return Failure(std::string(text_of(body, version_ >= 507 ? "neo4j_code" : "code")), text_of(body, "message"),
-                     request.records, request.statement);
-    } else if (reply == tag::ignored) {
-      throw retry(fmt::format("{} has interrupted the connection's work", address_.name()));
     } else {
-      throw malformed("a message is out of place");
+      return refusal(reply, body, request);
     }
   }
+}
+
+// Throws for a reply that is not even a refusal.
+Failure Connection::refusal(uint8_t reply, const Value& body, const Request& request) const {
+  if (reply == tag::ignored) throw retry(fmt::format("{} has interrupted the connection's work", address_.name()));
+  if (reply != tag::failure) throw malformed("a message is out of place");
+  return {std::string(text_of(body, version_ >= 507 ? "neo4j_code" : "code")), text_of(body, "message"),
+          request.records, request.statement};
 }
 
 // Finding a bad record takes many refusals, so the connection is kept for them. After any other it is given up, and
@@ -233,7 +240,8 @@ void Connection::recover(Call call, const Failure& failure) {
     queue(tag::reset);
     socket_.send(call, outbox_);
     uint8_t reply = tag::ignored;
-    while (reply == tag::ignored) reply = Reader(receive_message(call), replies_.arena()).message_tag();
+    while (reply == tag::ignored)
+      reply = Reader(receive_message(call, replies_.arena()), replies_.arena()).message_tag();
     is_broken_ = reply != tag::success;
   } catch (const Error&) {
     is_broken_ = true;  // the refusal is what the caller needs to hear of
@@ -261,6 +269,38 @@ std::span<const Result> Connection::sync(Call call) {
 const Result& Connection::query(Call call, std::string_view cypher, std::string_view parameters) {
   const size_t place = run(cypher, parameters);
   return sync(call)[place];
+}
+
+Value Connection::stream(Call call, std::string_view cypher, std::string_view parameters) {
+  start(tag::run, 3).string(cypher);
+  message_.raw(parameters);
+  write_transaction_options(true);
+  queue({tag::run, statement_count_++, 0}, {message_.bytes()});
+  const Value columns = sync(call).back().fields;
+  in_transaction_ = true;  // stays so unless the last row is read
+  pull_page(call);
+  return columns;
+}
+
+void Connection::pull_page(Call call) {
+  start(tag::pull, 1).members(std::array{member("n", make_int(rows_per_page))});
+  queue(tag::pull);
+  send(call);
+}
+
+std::optional<Value> Connection::next_row(Call call, Arena arena) {
+  for (;;) {
+    Reader reader(receive_message(call, arena), arena);
+    const uint8_t reply = reader.message_tag();
+    const Value body = reader.is_at_end() ? null_value : reader.value();
+    if (reply == tag::record) return body;
+    if (reply != tag::success) throw refusal(reply, body, requests_.front());
+    requests_.clear();
+    if (get(body, "has_more").as.integer == 0) break;
+    pull_page(call);
+  }
+  in_transaction_ = false;
+  return std::nullopt;
 }
 
 RoutingTable Connection::route(Call call) {

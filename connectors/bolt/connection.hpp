@@ -60,6 +60,12 @@ class Connection {
   // One statement alone.
   const Result& query(Call call, std::string_view cypher, std::string_view parameters = no_parameters);
 
+  // For a result of any size: runs one statement that may only read, and gives the names of its columns, which are
+  // valid until the next `sync`. No other request may be made until `next_row` has given nothing.
+  Value stream(Call call, std::string_view cypher, std::string_view parameters);
+  std::optional<Value> next_row(Call call, Arena arena);
+  size_t bytes_received() const { return bytes_received_; }
+
   RoutingTable route(Call call);
 
  private:
@@ -72,11 +78,13 @@ class Connection {
   void agree_on_version(Call call);
   void log_on(Call call);
   std::vector<Member> routing_context();
-  void write_transaction_options();
+  void write_transaction_options(bool only_reads = false);
   Writer& start(uint8_t tag, size_t field_count);
   void queue(Request request, std::initializer_list<std::string_view> parts);
   void queue(uint8_t tag, size_t records = 0);
-  std::string_view receive_message(Call call);
+  std::string_view receive_message(Call call, Arena arena);
+  void pull_page(Call call);
+  Failure refusal(uint8_t reply, const Value& body, const Request& request) const;
   std::optional<Failure> receive_reply(Call call, const Request& request);
   void recover(Call call, const Failure& failure);
 
@@ -97,6 +105,7 @@ class Connection {
   size_t statement_count_ = 0;
 
   std::string chunks_;
+  size_t bytes_received_ = 0;
   ArenaStorage replies_;
   std::vector<Result> results_;
   Value last_success_{};

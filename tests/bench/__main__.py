@@ -8,26 +8,30 @@ import argparse
 import gc
 import json
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, files, gremlin, transforms
+from bench import copying, files, gremlin, query, transforms
 from bench.capture import measure_capture
 from bench.check import difference
-from bench.contenders import CEILING, GRAFT, Backlog, Bench, Contender, Run, rival, run_ceiling, run_graft
+from bench.contenders import (
+    CEILING,
+    GRAFT,
+    Backlog,
+    Bench,
+    Contender,
+    Run,
+    rival,
+    run_ceiling,
+    run_graft,
+    start_servers,
+)
 from bench.report import Results, print_report
 from bench.responsiveness import measure_delay, measure_start
 from bench.workloads import EXTRA, STANDARD, generate
-from stack.kafka_client import Kafka
-from stack.kafka_server import KafkaServer
-from stack.neo4j_client import Neo4j
-from stack.neo4j_server import Neo4jServer
 from stack.paths import EXTENSION
-from stack.servers import running
 
 MOST_WARM_UP_RECORDS = 100_000
 # With 1,000, a single pause of a tenth of a second would be the whole slowest percent.
@@ -60,21 +64,6 @@ def parse_arguments() -> argparse.Namespace:
     if options.records < 10 or options.repeats < 1 or not all("=" in setting for setting in options.set):
         parser.error("--records must be 10 or more, --repeats 1 or more, and --set takes KEY=VALUE")
     return options
-
-
-@contextmanager
-def start_servers(*plugins: Path) -> Iterator[Bench]:
-    with tempfile.TemporaryDirectory(prefix="graft-bench-") as scratch:
-        folder = Path(scratch)
-        kafka = KafkaServer.create(folder / "kafka", jvm_flags=("-Xms1g", "-Xmx1g"))
-        settings = {"server.memory.pagecache.size": "2g", "db.tx_log.preallocate": None}
-        neo4j = Neo4jServer.create(
-            folder / "neo4j", settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"), plugins=plugins
-        )
-        with running(kafka, neo4j):
-            bench = Bench(Kafka(kafka), Neo4j(neo4j), folder)
-            with bench.neo4j.driver:
-                yield bench
 
 
 def measure(
@@ -142,5 +131,11 @@ def main() -> int:
     return int(any(run.graph_difference for run in ours))
 
 
-PROGRAMS = {"copy": copying.main, "files": files.main, "gremlin": gremlin.main, "transforms": transforms.main}
+PROGRAMS = {
+    "copy": copying.main,
+    "files": files.main,
+    "gremlin": gremlin.main,
+    "query": query.main,
+    "transforms": transforms.main,
+}
 sys.exit(PROGRAMS[sys.argv[1]](sys.argv[2:]) if sys.argv[1:] and sys.argv[1] in PROGRAMS else main())

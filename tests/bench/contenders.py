@@ -15,7 +15,10 @@ from bench.check import expected_lines
 from bench.workloads import PURCHASE_PATTERN, USERS_TEMPLATE, Workload
 from stack.connect_server import ConnectWorker
 from stack.kafka_client import Kafka
+from stack.kafka_server import KafkaServer
 from stack.neo4j_client import CURRENT_CLASS, LEGACY_CLASS, Neo4j
+from stack.neo4j_server import Neo4jServer
+from stack.servers import running
 from stack.worker import Worker
 
 GRAFT, CEILING = "Graft", "ceiling"
@@ -30,6 +33,21 @@ class Bench:
 
     def new_worker(self) -> Worker:
         return Worker.create(Path(tempfile.mkdtemp(dir=self.folder)), self.kafka.address)
+
+
+@contextmanager
+def start_servers(*plugins: Path) -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory(prefix="graft-bench-") as scratch:
+        folder = Path(scratch)
+        kafka = KafkaServer.create(folder / "kafka", jvm_flags=("-Xms1g", "-Xmx1g"))
+        settings = {"server.memory.pagecache.size": "2g", "db.tx_log.preallocate": None}
+        neo4j = Neo4jServer.create(
+            folder / "neo4j", settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"), plugins=plugins
+        )
+        with running(kafka, neo4j):
+            bench = Bench(Kafka(kafka), Neo4j(neo4j), folder)
+            with bench.neo4j.driver:
+                yield bench
 
 
 class Backlog:
@@ -140,8 +158,8 @@ def _run_rival(bench: Bench, worker: Worker, connector_class: str, tuned_tasks: 
 
 
 @contextmanager
-def rival(bench: Bench, plugin: Path) -> Iterator[dict[str, Contender]]:
-    """Starts Apache Kafka Connect with the plugin, and gives its runs at defaults and tuned."""
+def rival_worker(bench: Bench, plugin: Path, *wanted: str) -> Iterator[tuple[Worker, str]]:
+    """Starts Apache Kafka Connect with the plugin, and says which of the wanted classes that has."""
     folder = Path(tempfile.mkdtemp(dir=bench.folder))
     (folder / "plugins").mkdir()
     (folder / "plugins" / plugin.name).symlink_to(plugin.resolve(strict=True))
@@ -149,9 +167,16 @@ def rival(bench: Bench, plugin: Path) -> Iterator[dict[str, Contender]]:
     settings = {"plugin.path": folder / "plugins", "offset.flush.interval.ms": 100}
     flags = ("-Xms256m", "-Xmx2g", "-XX:+UseG1GC")
     with ConnectWorker.standalone(folder, bench.kafka.address, settings, flags) as worker:
-        classes = {each["class"] for each in worker.call("GET", "/connector-plugins")} & {CURRENT_CLASS, LEGACY_CLASS}
+        classes = {each["class"] for each in worker.call("GET", "/connector-plugins")} & set(wanted)
         if not classes:
-            raise SystemExit(f"{plugin} holds neither {CURRENT_CLASS} nor {LEGACY_CLASS}")
-        run = partial(_run_rival, bench, worker, min(classes))
+            raise SystemExit(f"{plugin} holds neither {' nor '.join(wanted)}")
+        yield worker, min(classes)
+
+
+@contextmanager
+def rival(bench: Bench, plugin: Path) -> Iterator[dict[str, Contender]]:
+    """Gives the runs of the plugin's sink, at defaults and tuned."""
+    with rival_worker(bench, plugin, CURRENT_CLASS, LEGACY_CLASS) as (worker, connector_class):
+        run = partial(_run_rival, bench, worker, connector_class)
         variants = {"defaults": None, "tuned, 1 task": 1, "tuned, 2 tasks": 2}
         yield {f"{plugin.name} {variant}": partial(run, tasks) for variant, tasks in variants.items()}

@@ -160,6 +160,3 @@ def test_refusals_say_what_to_do(cdc, neo4j, worker):
         assert advice in trace
     community = worker.create_connector(config(neo4j, plants="()"))
     assert "use source=neo4j-outbox" in worker.await_state(community, "FAILED")["trace"]
-    reply = worker.request("PUT", "/connectors/query/config", config(cdc) | {"neo4j.source-strategy": "QUERY"})
-    assert reply.status_code == 400
-    assert "only CDC is" in reply.text

@@ -11,6 +11,8 @@ from stack.waiting import eventually
 
 CURRENT_CLASS = "org.neo4j.connectors.kafka.sink.Neo4jConnector"
 LEGACY_CLASS = "streams.kafka.connect.sink.Neo4jSinkConnector"
+CURRENT_SOURCE_CLASS = "org.neo4j.connectors.kafka.source.Neo4jConnector"
+LEGACY_SOURCE_CLASS = "streams.kafka.connect.source.Neo4jSourceConnector"
 OWN_NODE = "n:GraftOffset OR n:GraftOutbox OR n:GraftReader"
 
 # Queries here must also run on 4.4, so later servers warn about them.
@@ -62,13 +64,15 @@ class Neo4j:
         self.run(f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:`{label}`) REQUIRE n.`{key}` IS UNIQUE")
 
     def connection(self, connector_class: str = "GraftSink") -> dict[str, str]:
-        """The keys that point a sink connector of that class at this server."""
+        """The keys that point a connector of that class at this server."""
         basic = {"neo4j.authentication.basic.username": USERNAME, "neo4j.authentication.basic.password": PASSWORD}
         native = {"sink": "neo4j", "sink.endpoint": self.uri, "sink.username": USERNAME, "sink.password": PASSWORD}
         by_class = {
             "GraftSink": native,
             CURRENT_CLASS: basic | {"neo4j.uri": self.uri},
             LEGACY_CLASS: basic | {"neo4j.server.uri": self.uri},
+            CURRENT_SOURCE_CLASS: basic | {"neo4j.uri": self.uri},
+            LEGACY_SOURCE_CLASS: basic | {"neo4j.server.uri": self.uri},
         }
         return {"connector.class": connector_class} | by_class[connector_class]
 

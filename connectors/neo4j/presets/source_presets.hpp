@@ -14,6 +14,14 @@ struct CurrentSource {
   static void translate(const Settings& own, const Settings& common, Translation& native);
 };
 
+struct LegacySource {
+  static constexpr const char* name = "streams.kafka.connect.source.Neo4jSourceConnector";
+  static constexpr const char* doc = "Polls Neo4j with a query, with the keys of Kafka Connect Neo4j up to 5.0.";
+  static constexpr uint32_t flags = GRAFT_FOR_SOURCE;
+  static Options options();
+  static void translate(const Settings& own, const Settings& common, Translation& native);
+};
+
 struct StreamsSource {
   static constexpr const char* name = "Neo4jStreamsSource";
   static constexpr const char* doc =

@@ -5,7 +5,8 @@
 #include "cdc_records.hpp"
 #include "connectors/bolt/client.hpp"
 #include "graft/plugin.hpp"
-#include "plugins/support/json.hpp"
+#include "plugins/support/source_partition.hpp"
+#include "source_options.hpp"
 #include "sources.hpp"
 
 namespace graft::neo4j {
@@ -35,21 +36,11 @@ class ChangeDataCapture {
 
   static Options options() {
     Options all = bolt::connection_options();
-    all.insert(
-        all.end(),
-        {Option::text("topic.*",
-                      "After a topic's name: patterns, patterns.<number>.<part>, key-strategy or value-strategy."),
-         Option::text("payload.mode", "Whether each value is wrapped with its type, or leaves that to the schema.")
-             .choices("EXTENDED,COMPACT")
-             .fallback("EXTENDED"),
-         Option::text("start.from", "Where to start without a stored offset.")
-             .choices("NOW,EARLIEST,USER_PROVIDED")
-             .fallback("NOW"),
-         Option::text("start.from.value", "With USER_PROVIDED: the id of the change to start after."),
-         Option::boolean("ignore.stored.offset", "Whether every start of the task goes by start.from.")
-             .fallback("false"),
-         Option::integer("batch.size", "The most changes in one query.").fallback("1000").minimum("1"),
-         Option::duration("poll.interval", "The pause after a query that found no more.").fallback("50").minimum("1")});
+    all.insert(all.end(),
+               {option::cdc_topics("topic.*"), option::payload_mode("payload.mode").choices("EXTENDED,COMPACT"),
+                option::start_from("start.from"), option::start_value("start.from.value"),
+                option::ignore_stored_offset("ignore.stored.offset"), option::batch_size("batch.size"),
+                option::cdc_interval("poll.interval")});
     return all;
   }
 
@@ -81,11 +72,7 @@ class ChangeDataCapture {
   void open(Call /*call*/, std::span<const graft_source_offset> stored) {
     for (const auto& [partition, offset] : stored) {
       const Value& id = get(offset, "value");
-      const auto is_same = [&](const Member& each) {
-        return to_json(get(partition, view(each.name))) == to_json(each.value);
-      };
-      if (!ignores_offset_ && id.kind == GRAFT_STRING && std::ranges::all_of(members(partition_), is_same))
-        cursor_ = view(id);
+      if (!ignores_offset_ && id.kind == GRAFT_STRING && is_same_partition(partition, partition_)) cursor_ = view(id);
     }
   }
 

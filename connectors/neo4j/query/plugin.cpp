@@ -1,0 +1,4 @@
+#include "graft/plugin.hpp"
+#include "query_source.hpp"
+
+GRAFT_PLUGINS(graft::neo4j::query_source())

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "graft/abi.h"
+
+namespace graft::neo4j {
+
+const graft_plugin* query_source();
+
+}  // namespace graft::neo4j

@@ -1,0 +1,175 @@
+"""The source that polls Neo4j with a query."""
+
+import json
+
+import pytest
+
+from stack.neo4j_client import CURRENT_SOURCE_CLASS, LEGACY_SOURCE_CLASS
+from stack.relay import Relay
+
+T = 1_700_000_000_000
+ROWS = "MATCH (n:Row) WHERE n.timestamp > $lastCheck RETURN n.id AS id, n.timestamp AS timestamp"
+
+
+@pytest.fixture
+def topic(kafka):
+    return kafka.create_topic()
+
+
+@pytest.fixture
+def values(kafka, topic, eventually):
+    """Waits for that many records, and gives all that the topic has."""
+
+    def read(count):
+        eventually(lambda: kafka.end_offsets(topic)[0] >= count)
+        return [json.loads(record.value) for record in kafka.read(topic)]
+
+    return read
+
+
+def native(neo4j, topic, query=ROWS, **options):
+    options = {"start_from": "EARLIEST", "poll_interval": "20", "payload_mode": "COMPACT"} | options
+    own = {f"source.{name.replace('_', '.')}": value for name, value in options.items()}
+    return neo4j.source("neo4j-query") | {"source.topic": topic, "source.query": query} | own
+
+
+def legacy(neo4j, topic, query=ROWS):
+    own = {"topic": topic, "neo4j.source.query": query, "neo4j.streaming.poll.interval.msecs": "20"}
+    return neo4j.connection(LEGACY_SOURCE_CLASS) | own | {"value.converter": "StringConverter"}
+
+
+def add(neo4j, first, last, stamp):
+    neo4j.run(f"UNWIND range({first}, {last}) AS id CREATE (:Row {{id: id, timestamp: {stamp}}})")
+
+
+def ids(rows):
+    return sorted(row["id"] for row in rows)
+
+
+def test_rows_that_share_a_timestamp_or_come_late_are_delivered_once(neo4j, worker, topic, values, eventually):
+    add(neo4j, 0, 2999, f"{T} + id % 3")
+    query = ROWS + ", datetime.realtime() AS readAt"
+    name = worker.create_connector(native(neo4j, topic, query, batch_size="700"))
+    assert ids(values(3000)) == list(range(3000))
+
+    add(neo4j, 3000, 3000, T + 2)
+    add(neo4j, 3001, 3001, T + 2 - 10_000)
+    assert ids(values(3002)) == list(range(3002))
+    eventually(lambda: worker.tasks(name)[0]["counters"]["records_written"] == 3002)
+    worker.stop()
+    add(neo4j, 3002, 3002, T)
+    worker.start()
+    add(neo4j, 3003, 3003, T + 3)
+    eventually(lambda: 3003 in ids(values(3004)))
+    assert ids(values(3004)) == list(range(3004))
+
+
+def test_a_crash_or_an_outage_in_a_large_result_loses_nothing(neo4j, worker, topic, values, eventually):
+    count = 45_000
+    query = f"UNWIND range(0, {count - 1}) AS id WITH id, {T} - id * 7919 % 50000 * 1000 AS timestamp"
+    query += " WHERE timestamp > $lastCheck RETURN id, timestamp"
+    with Relay(neo4j.server.port) as relay:
+        # Cuts the first connection in the middle of its result, and keeps the later ones waiting.
+        passed = iter(range(8))
+        relay.cuts = lambda is_reply: is_reply and next(passed, None) is None
+        config = native(neo4j, topic, query, batch_size="10", endpoint=f"bolt://127.0.0.1:{relay.port}")
+        name = worker.create_connector(config)
+        eventually(lambda: worker.tasks(name)[0].get("waiting_for"))
+        worker.kill()
+        assert len(values(0)) < count
+
+        # Only one connection is cut, and the worker that lives through that repeats nothing.
+        replies = iter(range(10**9))
+        relay.cuts = lambda is_reply: is_reply and next(replies) == 12
+        worker.start()
+        eventually(lambda: len(set(ids(values(count)))) == count)
+        eventually(lambda: worker.tasks(name)[0]["counters"]["records_written"] == count)
+
+
+def test_a_query_with_a_limit_is_paged(neo4j, worker, topic, values):
+    add(neo4j, 0, 999, f"{T} + id / 30")
+    worker.create_connector(native(neo4j, topic, ROWS + " ORDER BY timestamp LIMIT 100"))
+    assert ids(values(1000)) == list(range(1000))
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ({"neo4j.start-from": "EARLIEST"}, [1, 2, 3]),
+        ({"neo4j.start-from": "USER_PROVIDED", "neo4j.start-from.value": T + 1}, [2, 3]),
+        ({}, [3]),
+    ],
+)
+def test_the_current_class_starts_where_it_is_told(start, expected, neo4j, worker, topic, values):
+    add(neo4j, 1, 2, f"{T} + id")
+    add(neo4j, 3, 3, "timestamp() + 3600000")
+    own = {"neo4j.query": ROWS, "neo4j.query.topic": topic}
+    worker.create_connector(neo4j.connection(CURRENT_SOURCE_CLASS) | own | start)
+    assert sorted(row["id"]["I64"] for row in values(len(expected))) == expected
+
+
+@pytest.mark.parametrize("streaming_property", ["timestamp", ""])
+def test_the_legacy_class_misses_nothing_while_it_is_down(
+    streaming_property, neo4j, worker, kafka, topic, values, eventually
+):
+    add(neo4j, 0, 0, T)
+    name = worker.create_connector(legacy(neo4j, topic) | {"neo4j.streaming.property": streaming_property})
+    state = worker.folder / "state"
+    eventually(lambda: any("lastCheck" in file.read_text() for file in state.glob("offsets/*.json")))
+    worker.kill()
+    add(neo4j, 1, 2, "timestamp()")
+    worker.start()
+    assert ids(values(2)) == [1, 2]
+    add(neo4j, 3, 3, "timestamp()")
+    assert ids(values(3)) == [1, 2, 3]
+    assert all(record.key == record.value for record in kafka.read(topic))
+    worker.raise_if_failed(name)
+
+
+def test_each_payload_mode_has_its_form(neo4j, worker, kafka, eventually):
+    [ends] = neo4j.run("CREATE (a:A {x: 1})-[r:R {y: 2.5}]->(b) RETURN id(a) AS a, id(r) AS r, id(b) AS b")
+    query = """MATCH p = (a:A)-[r]->() WHERE 1 > $lastCheck RETURN 1 AS timestamp, a, r, p, null AS nothing,
+        localdatetime('2024-03-01T10:15') AS at, duration('P1D') AS span, point({x: 1, y: 2}) AS place,
+        [1, 'a'] AS mix"""
+
+    def row(mode):
+        topic = kafka.create_topic()
+        worker.create_connector(native(neo4j, topic, query, payload_mode=mode))
+        return json.loads(eventually(lambda: kafka.read(topic))[0].value)
+
+    node = {"<id>": ends["a"], "<labels>": ["A"], "x": 1}
+    relationship = {"<id>": ends["r"], "<type>": "R", "y": 2.5}
+    compact, old, text, extended = row("COMPACT"), row("LEGACY"), json.loads(row("RAW_JSON_STRING")), row("EXTENDED")
+    assert compact.pop("p")["relationships"] == [compact["r"]]
+    assert compact == {
+        "timestamp": 1,
+        "a": node,
+        "r": relationship | {"<start.id>": ends["a"], "<end.id>": ends["b"]},
+        "nothing": None,
+        "at": "2024-03-01T10:15:00",
+        "span": {"months": 0, "days": 1, "seconds": 0, "nanoseconds": 0},
+        "place": {"dimension": 2, "srid": 7203, "x": 1.0, "y": 2.0, "z": None},
+        "mix": {"e0": 1, "e1": "a"},
+    }
+    assert text.pop("p")["nodes"][0] == old.pop("p")["nodes"][0] == node
+    assert old == compact | {
+        "r": relationship | {"<source.id>": ends["a"], "<target.id>": ends["b"]},
+        "at": "2024-03-01T10:15",
+        "span": "P0M1DT0S",
+        "place": {"crs": "cartesian", "x": 1.0, "y": 2.0},
+    }
+    assert text == old | {"mix": [1, "a"]}
+    assert (extended["a"]["<labels>"], extended["a"]["x"]["I64"]) == (["A"], 1)
+    assert (extended["at"]["type"], extended["at"]["TLDT"]) == ("TLDT", "2024-03-01T10:15:00")
+
+
+def test_a_query_that_cannot_work_fails_with_its_cause(neo4j, worker, topic):
+    for query, cause in {
+        "RETURN $lastCheck AS stamp": 'is not among the query\'s columns, which are ["stamp"]',
+        "RETURN $lastCheck, date() AS timestamp": "is a date, and must be an integer",
+        "RETURN $lastCheck AS timestamp, n": "Variable `n` not defined",
+        "UNWIND [1, 0] AS n RETURN $lastCheck / n AS timestamp": "by zero",
+        "CREATE (n) RETURN $lastCheck AS timestamp": "read access mode",
+    }.items():
+        assert cause in worker.await_state(worker.create_connector(native(neo4j, topic, query)), "FAILED")["trace"]
+    assert neo4j.graph() == []

@@ -1,0 +1,1 @@
+graft_unit_test(query cursor_test.cpp rows_test.cpp LINK graft_neo4j_presets graft_neo4j_query test_support)
