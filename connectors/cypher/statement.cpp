@@ -98,8 +98,9 @@ class Builder {
   void find_element(std::string_view before, std::string_view after) {
     if (creates_) return add("CREATE {}{}{}", before, created_pattern(), after);
     const size_t column = shape_.end_key_count();
-    add("{} {}{}{}{}", shape_.operation == GRAFT_MERGE ? "MERGE" : "MATCH", before,
-        pattern("e", shape_.identity, column), after, id_condition("e", shape_.identity, column));
+    const std::string_view match = shape_.has(GRAFT_SWEEP_FROM) ? "OPTIONAL MATCH" : "MATCH";
+    add("{} {}{}{}{}", shape_.operation == GRAFT_MERGE ? "MERGE" : match, before, pattern("e", shape_.identity, column),
+        after, id_condition("e", shape_.identity, column));
   }
 
   void find_node() {
@@ -139,6 +140,11 @@ class Builder {
 
   void spare(std::string_view node) {
     if (!shape_.spares) return;
+    if (shape_.has(GRAFT_SWEEP)) {
+      const Selector& kept = shape_.ends[0].node;
+      return add("WITH * WHERE NOT coalesce({0}.{1} IN {2} AND {0}{3}, false)", node, quote(kept.keys[0]),
+                 cell(after_properties()), labels_text(kept.labels));
+    }
     add("WITH * WHERE none(kept IN {0} WHERE all(label IN kept[0] WHERE label IN labels({1})) "
         "AND all(key IN keys(kept[1]) WHERE coalesce({1}[key] = kept[1][key], false)) "
         "AND (kept[2] IS NULL OR coalesce({2}, false)) AND (kept[3] IS NULL OR id({1}) = kept[3]))",
@@ -159,11 +165,15 @@ class Builder {
     }
     // The server itself looks only at the commit, when a later change may have taken the relationships away.
     if (checks_holds_) note("CASE WHEN exists((e)--()) THEN 1 ELSE 0 END", "holds");
+    if (shape_.has(GRAFT_SWEEP)) note("id(b)", "loose");
+    if (shape_.has(GRAFT_SWEEP_FROM)) note("id(a)", "looseFrom");
     if (!items.empty()) add("WITH row, e, {}", fmt::join(items, ", "));
   }
 
   void summarise() {
     std::string totals = shape_.may_miss() ? "collect(" + cell(after_properties() + shape_.spares) + ")" : "count(*)";
+    if (shape_.has(GRAFT_SWEEP)) totals = "collect(DISTINCT loose)";
+    if (shape_.has(GRAFT_SWEEP_FROM)) totals += " + collect(DISTINCT looseFrom)";
     totals += " AS matched";
     if (reports_labels_) {
       totals += is_node() ? ", collect(DISTINCT found)" : ", collect(DISTINCT found) + collect(DISTINCT foundTo)";
@@ -224,6 +234,17 @@ std::string labels_text(const NameSet& labels) {
   std::string text;
   for (const std::string_view label : labels) text += ":" + quote(label);
   return text;
+}
+
+// The SET takes the node's lock, so no other transaction comes to hold it between the test and the delete.
+std::string sweep_text() {
+  return fmt::format(R"(UNWIND $rows AS row MATCH (n) WHERE id(n) = row AND n.{0} IS NULL
+SET n.`graft lock` = true REMOVE n.`graft lock`
+WITH n WHERE n.{0} IS NULL AND NOT exists((n)<-[{{{0}: true}}]-())
+WITH collect(n) AS unheld, collect([(n)-[{{{0}: true}}]->(below) | id(below)]) AS loose
+FOREACH (n IN unheld | DETACH DELETE n)
+RETURN loose)",
+                     quote(GRAFT_HELD));
 }
 
 NameSet resulting_labels(const Shape& shape) {

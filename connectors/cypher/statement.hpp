@@ -7,6 +7,7 @@
 #include "connectors/graph/forms.hpp"
 #include "connectors/graph/name_sets.hpp"
 #include "connectors/graph/validity.hpp"
+#include "graft/abi_sweep.h"
 
 namespace graft::cypher {
 
@@ -20,13 +21,16 @@ struct Options {
 
 // Every statement returns one row, with these columns.
 enum Column : uint8_t {
-  matched_rows,  // the numbers of the rows that matched, perhaps repeated, if the shape may miss
+  matched_rows,  // the numbers of the rows that matched, perhaps repeated, or the ids of the nodes that a sweep let go
   found_labels,  // lists of labels, if the statement reports them
   held_nodes,    // how many nodes a delete that does not detach found with relationships: the caller must roll back
   column_count
 };
 
 std::string statement_text(const graph::Statement& statement, const Options& options);
+
+// Deletes those of the nodes with the ids $rows that nothing holds, and returns the ids that this lets go of in turn.
+std::string sweep_text();
 
 // The labels that a node is sure to have after the shape's change. They are the parameter $labels.
 graph::NameSet resulting_labels(const graph::Shape& shape);
@@ -78,7 +82,9 @@ void write_row(Out& out, const graph::Statement& statement, size_t number, const
   }
   if (shape.spares) {
     out.list(row.change->spared_count);
-    for (const Identity& node : spared(*row.change)) write_spared(out, node, target);
+    for (const Identity& node : spared(*row.change)) {
+      shape.has(GRAFT_SWEEP) ? out.value(node.keys[0].value) : write_spared(out, node, target);
+    }
   }
   if (shape.may_miss()) out.integer(static_cast<int64_t>(number));
 }

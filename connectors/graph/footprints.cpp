@@ -7,6 +7,7 @@
 
 #include "connectors/graph/name_sets.hpp"
 #include "connectors/graph/validity.hpp"
+#include "graft/abi_sweep.h"
 
 namespace graft::graph {
 namespace {
@@ -114,6 +115,7 @@ class Surveyor {
         if (form.shape.entity == entity) (this->*visit)(form);
       }
     };
+    has_one_type_ = std::ranges::any_of(forms, [](const Form& form) { return form.shape.has(GRAFT_SWEEP); });
     each(GRAFT_NODE, &Surveyor::group_matching_node);
     each(GRAFT_NODE, &Surveyor::group_created_node);
     each(GRAFT_NODE, &Surveyor::place_node);
@@ -137,10 +139,12 @@ class Surveyor {
   Kin& family(uint32_t index) { return prepared(node_kins_[index]); }
   Kin& type(std::string_view name) { return prepared(types_[name]); }
 
+  bool is_typeless(const Selector& relationship) const { return has_one_type_ || relationship.labels.empty(); }
+
   Kin& kin_of(const Form& form) {
     const Selector& identity = form.shape.identity;
     if (form.shape.entity == GRAFT_NODE) return family(families_.of(identity));
-    return type(identity.labels.empty() ? "" : identity.labels[0]);
+    return type(is_typeless(identity) ? "" : identity.labels[0]);
   }
 
   uint32_t group_in(auto& groups, const auto& key) {
@@ -227,7 +231,7 @@ class Surveyor {
 
   bool is_told_by_key(const Form& form) {
     const Selector& identity = form.shape.identity;
-    if (identity.keys.empty()) return false;
+    if (identity.keys.empty() || form.shape.has(GRAFT_SWEEP)) return false;
     return identity.by != GRAFT_BY_KEYS || is_open(form) ||
            std::ranges::any_of(kin_of(form).rules,
                                [&](const Rule* rule) { return rule->is_unique && covers(identity.keys, *rule); });
@@ -265,7 +269,7 @@ class Surveyor {
     Kin& kin = kin_of(form);
     const bool by_key = is_told_by_key(form);
     form.footprint.mode = form.once_merged.mode = Mode::alter;
-    add(form, {all_relationships, identity.labels.empty() ? unlabelled : labelled, Mode::alter});
+    add(form, {all_relationships, is_typeless(identity) ? unlabelled : labelled, Mode::alter});
     if (by_key) {
       form.group = group_in(kin.groups, group_key(identity));
       form.slot_sources = key_sources(form.shape);
@@ -288,6 +292,8 @@ class Surveyor {
   std::map<std::string_view, Kin> types_;  // a delete without a type is of the empty one
   std::map<std::array<uint32_t, 3>, uint32_t> pair_groups_;
   std::unordered_set<std::string_view> key_names_;
+  // A sweep meets every type, so its batch tells relationships apart by their ends alone.
+  bool has_one_type_ = false;
   bool has_labelled_ = false;
   bool has_unlabelled_ = false;
   uint32_t next_party_ = fixed_party_count;

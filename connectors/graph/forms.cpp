@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "connectors/graph/name_sets.hpp"
+#include "graft/abi_sweep.h"
 
 namespace graft::graph {
 namespace {
@@ -52,7 +53,9 @@ NameSet names_of(std::span<const Member> members) {
 uint16_t effective_flags(const Change& change) {
   const bool is_node = change.entity == GRAFT_NODE;
   if (change.operation == GRAFT_CREATE) return change.flags & (is_node ? GRAFT_REPLACE_LABELS : 0);
-  if (change.operation == GRAFT_DELETE) return change.flags & (is_node ? GRAFT_DETACH : GRAFT_ONE_MATCH);
+  if (change.operation == GRAFT_DELETE) {
+    return change.flags & ((is_node ? GRAFT_DETACH : GRAFT_ONE_MATCH) | (GRAFT_SWEEP | GRAFT_SWEEP_FROM));
+  }
   return change.flags & (GRAFT_REPLACE_PROPERTIES | (is_node ? GRAFT_REPLACE_LABELS : GRAFT_ONE_MATCH));
 }
 

@@ -8,6 +8,7 @@
 
 #include "connectors/graph/validity.hpp"
 #include "connectors/graph/values.hpp"
+#include "graft/abi_sweep.h"
 #include "graft/error.hpp"
 
 namespace graft::graph {
@@ -51,10 +52,14 @@ std::string describe(const auto& element) {
 size_t MemoryGraph::apply(std::span<const Change> changes) {
   std::ranges::for_each(changes, check_change);
   undo_.clear();
+  loose_.clear();
   try {
-    return std::ranges::count_if(changes, [&](const Change& change) {
-      return !(change.entity == GRAFT_NODE ? apply_to_nodes(change) : apply_to_relationships(change));
+    const size_t unmatched = std::ranges::count_if(changes, [&](const Change& change) {
+      const bool has_matched = change.entity == GRAFT_NODE ? apply_to_nodes(change) : apply_to_relationships(change);
+      return !has_matched && (change.flags & GRAFT_SWEEP) == 0;
     });
+    sweep();
+    return unmatched;
   } catch (const Error&) {
     for (auto& [id, element] : std::views::reverse(undo_)) exchange(id, std::move(element));
     throw;
@@ -80,6 +85,7 @@ bool MemoryGraph::apply_to_nodes(const Change& change) {
 bool MemoryGraph::apply_to_relationships(const Change& change) {
   const Ids from = resolve(change.ends[0]);
   if (from.empty()) return false;
+  if ((change.flags & GRAFT_SWEEP_FROM) != 0) loose_.insert(loose_.end(), from.begin(), from.end());
   const Ids to = resolve(change.ends[1]);
   Ids found;
   if (change.operation == GRAFT_UPDATE || change.operation == GRAFT_DELETE) {
@@ -100,6 +106,7 @@ bool MemoryGraph::apply_to_relationships(const Change& change) {
   }
   for (const Id relationship : found) {
     if (change.operation == GRAFT_DELETE) {
+      if ((change.flags & GRAFT_SWEEP) != 0) loose_.push_back(elements_.at(relationship).to);
       store(relationship, {});
     } else {
       store(relationship, edited(elements_.at(relationship), change));
@@ -170,6 +177,20 @@ void MemoryGraph::delete_node(Id id, bool detach) {
     store(candidate, {});
   }
   store(id, {});
+}
+
+void MemoryGraph::sweep() {
+  const auto has_mark = [&](Id id) { return elements_.at(id).properties.contains(GRAFT_HELD); };
+  while (!loose_.empty()) {
+    const Id node = loose_.back();
+    loose_.pop_back();
+    if (!elements_.contains(node) || has_mark(node)) continue;
+    Ids holding = indexed(end_hash(node));
+    std::erase_if(holding, std::not_fn(has_mark));
+    if (std::ranges::any_of(holding, [&](Id id) { return elements_.at(id).to == node; })) continue;
+    for (const Id id : holding) loose_.push_back(elements_.at(id).to);
+    delete_node(node, true);
+  }
 }
 
 // The labels and properties that an identity asks for.

@@ -53,6 +53,7 @@ class MemoryGraph {
   Ids relationships_between(const Change& change, const Ids& from, const Ids& to);
   Element edited(Element element, const Change& change);
   void delete_node(Id id, bool detach);
+  void sweep();
 
   Element pattern(uint8_t entity, const Identity& identity) const;
   bool matches(Id id, uint8_t entity, const Identity& identity) const;
@@ -71,6 +72,7 @@ class MemoryGraph {
   std::map<Id, Element> elements_;
   std::set<std::pair<uint64_t, Id>> index_;  // by the hash of each property, and of each end
   std::vector<std::pair<Id, std::optional<Element>>> undo_;
+  Ids loose_;  // what the record has let go of
   Id next_id_ = 0;
   size_t choices_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "graft/abi_sweep.h"
 #include "graft/error.hpp"
 
 namespace graft::graph {
@@ -64,6 +65,22 @@ void check_identity(const Identity& identity, bool may_create) {
   }
 }
 
+bool has_form_of_sweep(const Change& change) {
+  if (change.entity != GRAFT_RELATIONSHIP || change.operation != GRAFT_DELETE) return false;
+  const auto& [mode, from] = change.ends[0];
+  const auto is_like_from = [&](const Identity& node) {
+    return node.by == GRAFT_BY_KEYS && node.label_count == 1 && node.key_count == 1 &&
+           view(node.labels[0]) == view(from.labels[0]) && view(node.keys[0].name) == view(from.keys[0].name);
+  };
+  const Value* mark = find(keys(change.identity), GRAFT_HELD);
+  return (change.flags == GRAFT_SWEEP ||
+          (change.flags == (GRAFT_SWEEP | GRAFT_SWEEP_FROM) && spared(change).empty())) &&
+         change.identity.by == GRAFT_BY_KEYS && change.identity.label_count == 0 && change.identity.key_count == 1 &&
+         mark != nullptr && mark->kind == GRAFT_BOOL && mark->as.integer != 0 && mode == GRAFT_END_MATCH &&
+         change.ends[1].mode == GRAFT_END_ANY && is_like_from(from) &&
+         std::ranges::all_of(spared(change), is_like_from);
+}
+
 }  // namespace
 
 Value id_value(const Identity& identity) {
@@ -97,6 +114,9 @@ void check_change(const Change& change) {
   check_labels(added_labels(change));
   check_labels(removed_labels(change));
   for (const Identity& identity : spared(change)) check_identity(identity, false);
+  if ((change.flags & (GRAFT_SWEEP | GRAFT_SWEEP_FROM)) != 0 && !has_form_of_sweep(change)) {
+    throw bad_record("a change that sweeps is not of the form that abi_sweep.h gives");
+  }
 }
 
 }  // namespace graft::graph

@@ -6,7 +6,7 @@ graft_library(graft_neptune
   gremlin/connection.cpp gremlin/graph_binary.cpp gremlin/http.cpp gremlin/reads.cpp gremlin/rebuilding.cpp
   gremlin/server.cpp gremlin/sink.cpp gremlin/websocket.cpp gremlin/writes.cpp
   service/endpoint.cpp service/refusals.cpp service/signer.cpp
-  writing/excerpt.cpp writing/positions.cpp writing/schedule.cpp writing/writer.cpp
+  writing/excerpt.cpp writing/positions.cpp writing/schedule.cpp writing/sweeping.cpp writing/writer.cpp
   LINK graft_neptune_mapping graft_net Boost::url AWS::aws-c-auth)
 
 graft_plugin(neptune plugin.cpp gremlin/inspector.cpp opencypher/server.cpp opencypher/statements.cpp

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <ranges>
 
 #include "connectors/bolt/reader.hpp"
 #include "connectors/graph/row_order.hpp"
@@ -14,6 +15,7 @@ namespace {
 // Rows go in pieces, so that the server starts at once and neither side holds a second copy of the batch.
 constexpr size_t piece_bytes = size_t{256} * 1024;
 constexpr size_t max_group_rows = 100;
+constexpr size_t ids_per_piece = 20'000;
 constexpr size_t max_pending = 256;
 constexpr size_t max_examples = 3;
 constexpr size_t rows_worth_a_forecast = 500;
@@ -89,6 +91,7 @@ bool PlanSender::send(Transaction& transaction, Ending ending) {
       if (!send_statement(transaction, statement)) return false;
     }
     if ((needs_review_ || ending == Ending::leave_open) && !settle(transaction)) return false;
+    sweep(transaction);
     if (ending == Ending::commit) review(transaction.commit());
     return true;
   } catch (const bolt::Failure& failure) {
@@ -119,7 +122,8 @@ bool PlanSender::send_statement(Transaction& transaction, const graph::Statement
     end = encode(statement, first);
     const size_t place = transaction.run(text, parameters_.bytes(), record_count_);
     pending_.push_back({&statement, first, end, place, merge, options.expects_no_match});
-    needs_review_ |= statement.reports_labels || refuses_held_nodes(*statement.shape);
+    needs_review_ |=
+        statement.reports_labels || refuses_held_nodes(*statement.shape) || statement.shape->has(GRAFT_SWEEP);
     if (pending_.size() == max_pending && !settle(transaction)) return false;
   }
   return true;
@@ -177,7 +181,11 @@ bool PlanSender::review(std::span<const bolt::Result> results) {
       findings_.labels_together.push_back(std::move(labels));
       findings_.is_plan_void = true;
     }
-    if (sent.statement->shape->may_miss()) count_unmatched(sent, columns[cypher::matched_rows]);
+    if (sent.statement->shape->has(GRAFT_SWEEP)) {
+      for (const Value& id : items(columns[cypher::matched_rows])) loose_.push_back(id.as.integer);
+    } else if (sent.statement->shape->may_miss()) {
+      count_unmatched(sent, columns[cypher::matched_rows]);
+    }
     if (!sent.merge.empty()) {
       const int64_t created = get(get(result.summary, "stats"), "nodes-created").as.integer;
       findings_.merges.emplace_back(sent.merge, std::cmp_equal(created, sent.end_row - sent.first_row));
@@ -186,6 +194,26 @@ bool PlanSender::review(std::span<const bolt::Result> results) {
   pending_.clear();
   needs_review_ = false;
   return !findings_.is_plan_void && !finds_held_nodes_;
+}
+
+// A round for each level of nodes. Taking them in the order of their ids keeps tasks from deadlocking.
+void PlanSender::sweep(Transaction& transaction) {
+  while (!loose_.empty()) {
+    std::vector<int64_t> ids = std::exchange(loose_, {});
+    std::ranges::sort(ids);
+    ids.erase(std::ranges::unique(ids).begin(), ids.end());
+    for (const auto& piece : ids | std::views::chunk(ids_per_piece)) {
+      parameters_.clear();
+      parameters_.map(1);
+      parameters_.string("rows");
+      parameters_.list(piece.size());
+      for (const int64_t id : piece) parameters_.integer(id);
+      const size_t place = transaction.run(cypher::sweep_text(), parameters_.bytes(), record_count_);
+      for (const Value& below : items(only_row(transaction.sync()[place], 1)[0])) {
+        for (const Value& id : items(below)) loose_.push_back(id.as.integer);
+      }
+    }
+  }
 }
 
 void PlanSender::count_unmatched(const Sent& sent, const Value& matched) {

@@ -71,6 +71,7 @@ class PlanSender {
   size_t encode(const graph::Statement& statement, size_t first_row);
   bool settle(Transaction& transaction);
   bool review(std::span<const bolt::Result> results);
+  void sweep(Transaction& transaction);
   void count_unmatched(const Sent& sent, const Value& matched);
 
   const graph::Steps& steps_;
@@ -81,6 +82,7 @@ class PlanSender {
   size_t record_count_;
   bolt::Writer parameters_;
   std::vector<Sent> pending_;
+  std::vector<int64_t> loose_;  // the ids of nodes that sweeping deletes have let go of
   bool needs_review_ = false;
   bool finds_held_nodes_ = false;
 };

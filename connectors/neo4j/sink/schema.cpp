@@ -102,10 +102,15 @@ void ServerSchema::prepare(Call call, bolt::Client& client, std::span<const Item
   if (is_current_) read(call, client.connection(call));
   bool has_source_nodes = false;
   std::set<std::string_view> types;
+  std::map<std::string_view, std::string_view> swept_keys;  // by label
   for (const Item& item : items) {
     for (const Change& change : changes(item)) {
       const bool is_by_source_id = change.identity.by == GRAFT_BY_SOURCE_ID;
       has_source_nodes |= is_by_source_id && change.entity == GRAFT_NODE;
+      if ((change.flags & GRAFT_SWEEP) != 0) {
+        const Identity& node = change.ends[0].node;
+        swept_keys[view(node.labels[0])] = view(node.keys[0].name);
+      }
       for (const End& end : ends(change)) {
         has_source_nodes |= end.mode != GRAFT_END_ANY && end.node.by == GRAFT_BY_SOURCE_ID;
         // Between two known ends a relationship is found without an index, which would slow every write of its type.
@@ -115,13 +120,15 @@ void ServerSchema::prepare(Call call, bolt::Client& client, std::span<const Item
       }
     }
   }
-  if (has_source_nodes) index_source_ids(call, client, GRAFT_NODE, target_.source_label);
-  for (const std::string_view type : types) index_source_ids(call, client, GRAFT_RELATIONSHIP, type);
+  if (has_source_nodes) index(call, client, GRAFT_NODE, target_.source_label, target_.source_property);
+  for (const std::string_view type : types) index(call, client, GRAFT_RELATIONSHIP, type, target_.source_property);
+  for (const auto& [label, key] : swept_keys) index(call, client, GRAFT_NODE, label, key);
 }
 
 // A graph that another connector filled may hold an id twice, and then takes only a plain index.
-void ServerSchema::index_source_ids(Call call, bolt::Client& client, uint8_t entity, std::string_view label) {
-  const NameSet keys{target_.source_property};
+void ServerSchema::index(Call call, bolt::Client& client, uint8_t entity, std::string_view label,
+                         std::string_view key) {
+  const NameSet keys{key};
   const std::pair<uint8_t, std::string> subject(entity, label);
   if (is_indexed(entity, {label}, keys) || tried_indexes_.contains(subject)) return;
   std::vector<std::string> statements{index_statement(entity, label, keys)};

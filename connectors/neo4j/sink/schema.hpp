@@ -1,5 +1,5 @@
-// The server's constraints and indexes: read for the planner, added to for source ids, and asked for where keys lack
-// one.
+// The server's constraints and indexes: read for the planner, added to for source ids and swept nodes, and asked for
+// where other keys lack one.
 #pragma once
 
 #include <chrono>
@@ -36,7 +36,7 @@ class ServerSchema {
   using Indexes = std::multimap<std::pair<uint8_t, std::string>, graph::Names>;
 
   void read(Call call, bolt::Connection& connection);
-  void index_source_ids(Call call, bolt::Client& client, uint8_t entity, std::string_view label);
+  void index(Call call, bolt::Client& client, uint8_t entity, std::string_view label, std::string_view key);
   bool is_indexed(uint8_t entity, const graph::NameSet& labels, const graph::NameSet& keys) const;
 
   Host host_;

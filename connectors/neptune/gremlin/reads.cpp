@@ -4,6 +4,7 @@
 
 #include "connectors/graph/name_sets.hpp"
 #include "connectors/neptune/mapping/stored_values.hpp"
+#include "graft/abi_sweep.h"
 #include "plugins/support/json.hpp"
 #include "rebuilding.hpp"
 
@@ -64,6 +65,13 @@ std::vector<std::string> lookup_traversals(const neptune::Lookups& lookups) {
   for (auto first = between.begin(), end = first; first != between.end(); first = end) {
     while (end != between.end() && std::cmp_less(end - first, pairs_per_request) && kind(*end) == kind(*first)) ++end;
     all.push_back(bytecode_of([&](Traversal& g) { find_edges(g, {first, end}); }));
+  }
+  for (const auto& [most, held] : lookups.holders) {
+    const Value limit = make_int(static_cast<int64_t>(most));
+    const auto holders = [&](Traversal& each) { each("inE")("has", std::string_view(GRAFT_HELD))("limit", limit); };
+    for (const auto& ids : held | std::views::chunk(ids_per_request)) {
+      all.push_back(bytecode_of([&](Traversal& g) { describe_edges(g("V", ids)("local", holders)); }));
+    }
   }
   return all;
 }

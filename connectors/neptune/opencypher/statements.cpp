@@ -18,6 +18,10 @@ constexpr std::string_view guard = R"(UNWIND $rows AS row MATCH (o) WHERE id(o) 
 SET o.storedAt = o.storedAt
 WITH o, row WHERE o.epoch = row[1] AND o.offset = row[2] RETURN id(o))";
 
+constexpr std::string_view holders = R"(UNWIND $rows AS row MATCH (a)-[e]->(b) WHERE id(b) = row AND e.{} = true
+WITH row, collect([id(e), type(e), id(a)]) AS found UNWIND found[0..{}] AS one
+RETURN one[0], [one[1]], one[2], row, ['{}'])";
+
 void send_rows(const Send& send, std::string_view cypher, const auto& rows, auto write_row) {
   if (std::ranges::empty(rows)) return;
   bolt::Writer out;
@@ -75,6 +79,9 @@ void send_lookups(const neptune::Lookups& lookups, const Send& send) {
   for (const auto& [condition, rows] : by_condition) {
     send_rows(send, "UNWIND $rows AS row " + edges_where(condition), rows,
               [](bolt::Writer& out, const auto& each) { cypher::write_names(out, {each.from, each.to, each.type}); });
+  }
+  for (const auto& [most, held] : lookups.holders) {
+    send_rows(send, fmt::format(holders, GRAFT_HELD, most, GRAFT_HELD), held, write_id);
   }
 }
 

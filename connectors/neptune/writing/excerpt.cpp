@@ -5,6 +5,7 @@
 #include "connectors/graph/name_sets.hpp"
 #include "connectors/graph/values.hpp"
 #include "edits.hpp"
+#include "graft/abi_sweep.h"
 #include "plugins/support/json.hpp"
 
 namespace graft::neptune {
@@ -55,14 +56,17 @@ bool looks_alike(const Value* loaded, const Value* written) {
 // Edges are sought by their ends only once those are known to exist.
 void Excerpt::load(Call call, Store& store, std::span<const MappedChange> changes) {
   Lookups named;
+  std::vector<std::string_view> sweepers;  // all of whose edges are read
   for (const MappedChange& change : changes) {
     for (const MappedNode& node : change.nodes) {
       if (!node.id.empty()) named.vertices.push_back(node.id);
     }
+    if ((change.given->flags & GRAFT_SWEEP) != 0) sweepers.push_back(change.nodes[0].id);
     if (!change.edge_id.empty()) named.edges.push_back(change.edge_id);
   }
   drop_repeats(named.vertices);
   drop_repeats(named.edges);
+  drop_repeats(sweepers);
   vertices_.reserve(named.vertices.size());
   learn(store.read(call, named, arena_));
 
@@ -77,6 +81,8 @@ void Excerpt::load(Call call, Store& store, std::span<const MappedChange> change
       if (change.given->operation != GRAFT_DELETE || (change.given->flags & GRAFT_DETACH) != 0) continue;
       seek({"", from.id, ""});
       seek({"", "", from.id});
+    } else if (std::ranges::binary_search(sweepers, from.id)) {
+      seek({"", from.id, ""});
     } else if (change.edge_id.empty() ||
                (rule_.continues_bulk_load && !edges_.contains(change.edge_id) && !from.id.empty() && !to.id.empty())) {
       seek({change.type(), from.id, to.id});
@@ -84,6 +90,7 @@ void Excerpt::load(Call call, Store& store, std::span<const MappedChange> change
   }
   drop_repeats(nearby.between);
   if (!nearby.between.empty()) learn(store.read(call, nearby, arena_));
+  if (!sweepers.empty()) load_loose(call, store, changes);
 }
 
 void Excerpt::learn(const std::vector<Element>& elements) {
@@ -113,8 +120,10 @@ Excerpt::Outcome Excerpt::apply(std::span<const MappedChange> changes, const Ori
   for (change_number_ = 0; change_number_ < changes.size(); ++change_number_) {
     const MappedChange& change = changes[change_number_];
     const bool has_matched = change.given->entity == GRAFT_NODE ? apply_to_vertex(change) : apply_to_edges(change);
-    if (!has_matched) outcome_.unmatched.push_back(&change);
+    if (!has_matched && (change.given->flags & GRAFT_SWEEP) == 0) outcome_.unmatched.push_back(&change);
+    if ((change.given->flags & GRAFT_SWEEP_FROM) != 0) loose_.push_back(change.nodes[0].id);
   }
+  sweep();
   return std::exchange(outcome_, {});
 }
 
@@ -282,6 +291,7 @@ bool Excerpt::apply_to_edges(const MappedChange& change) {
   const auto found = operation == GRAFT_CREATE ? std::vector<Edge*>() : matches(change, !change.edge_id.empty());
   for (Edge* edge : found) {
     if (operation == GRAFT_DELETE) {
+      if ((change.given->flags & GRAFT_SWEEP) != 0) loose_.push_back(edge->to);
       drop_edge(*edge, true);
       continue;
     }

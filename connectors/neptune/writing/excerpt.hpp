@@ -53,6 +53,9 @@ class Excerpt {
   void learn(const std::vector<Element>& elements);
   Edge& place(const Element& edge);
 
+  void load_loose(Call call, Store& store, std::span<const MappedChange> changes);
+  void sweep();
+
   bool apply_to_vertex(const MappedChange& change);
   bool finds(const MappedNode& node);
   void put_vertex(const MappedNode& node, const MappedChange* change);
@@ -79,6 +82,7 @@ class Excerpt {
   Origin origin_;
   size_t record_number_ = 0;
   size_t change_number_ = 0;
+  std::vector<std::string_view> loose_;  // the vertices that it has let go of
   Outcome outcome_;
 };
 

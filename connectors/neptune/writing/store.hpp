@@ -1,6 +1,7 @@
 // What the writer needs of a query language: reading elements, and writing edits by id.
 #pragma once
 
+#include <map>
 #include <utility>
 
 #include "connectors/graph/plan.hpp"
@@ -34,6 +35,7 @@ struct Lookups {
   bool wants_values = false;  // otherwise only the names of the vertices' properties are needed
   std::vector<std::string_view> edges;
   std::vector<Between> between;
+  std::map<size_t, std::vector<std::string_view>> holders;  // vertices, by how many edges that hold each are enough
 };
 
 // A change of one element, which its id names. A merge makes a new element, an update changes one that exists, and a
