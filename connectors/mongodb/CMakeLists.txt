@@ -1,0 +1,1 @@
+graft_add_each_subdirectory()

@@ -1,0 +1,4 @@
+#include "graft/plugin.hpp"
+#include "decoder.hpp"
+
+GRAFT_PLUGINS(graft::mongodb::document_decoder())

@@ -1,0 +1,4 @@
+#include "graft/plugin.hpp"
+#include "source.hpp"
+
+GRAFT_PLUGINS(graft::mongodb::change_source(), graft::mongodb::connector_preset())

@@ -1,0 +1,141 @@
+#include "source.hpp"
+
+#include "connectors/mongodb/fields.hpp"
+#include "graft/plugin.hpp"
+#include "plugins/support/json.hpp"
+#include "plugins/support/temporal.hpp"
+#include "publisher.hpp"
+#include "reading_thread.hpp"
+
+namespace graft::mongodb {
+namespace {
+
+Value offset_of(const Progress& position, Arena arena) {
+  ArenaVector<Member> parts(arena);
+  const auto add = [&](std::string_view name, const std::string& content) {
+    if (!content.empty()) parts.push_back(member(name, make_string(arena.copy(content))));
+  };
+  add("token", position.token);
+  if (position.token.empty()) parts.push_back(member("time", make_int(position.time)));
+  if (position.is_copying) parts.push_back(member("snapshot", make_bool(true)));
+  add("collection", position.collection);
+  add("id", position.id);
+  return make_map(parts.span());
+}
+
+Progress position_in(const Value& offset) {
+  const Value& time = get(offset, "time");
+  Progress position{.token = std::string(string_at(offset, "token")),
+                    .time = time.kind == GRAFT_INT ? time.as.integer : 0,
+                    .is_copying = get(offset, "snapshot").as.integer != 0,
+                    .collection = std::string(string_at(offset, "collection")),
+                    .id = std::string(string_at(offset, "id"))};
+  if (position.time == 0 && (position.is_copying || position.token.empty())) {
+    throw fatal("the stored offset has neither a token nor a time");
+  }
+  return position;
+}
+
+Progress first_position(const Settings& settings) {
+  const std::string_view start = settings.text("start.from");
+  if (start != "time") return {.is_copying = start == "snapshot"};
+  ArenaStorage storage;
+  const std::string_view written = settings.text("start.time");
+  const Value json = try_parse_json(written, storage.arena()).value_or(null_value);
+  const Value& stamp = get(json, "$timestamp");
+  const auto moment = parse_temporal(GRAFT_DATE_TIME, written, storage.arena());
+  const Value seconds = moment ? make_int(moment->as.moment->seconds) : (is_null(stamp) ? json : get(stamp, "t"));
+  if (seconds.kind != GRAFT_INT || seconds.as.integer <= 0 || seconds.as.integer > UINT32_MAX) {
+    settings.complain("start.time", "must be seconds since 1970, a time such as 2026-01-02T03:04:05Z, or a $timestamp");
+    return {};
+  }
+  const auto increment = static_cast<uint32_t>(get(stamp, "i").as.integer);
+  return {.time = static_cast<int64_t>((static_cast<uint64_t>(seconds.as.integer) << 32U) + increment)};
+}
+
+class ChangeSource {
+ public:
+  static constexpr const char* name = "mongodb";
+  static constexpr const char* doc = "Publishes the documents of a MongoDB replica set, and then their changes.";
+  static constexpr uint32_t flags = GRAFT_SINGLE_TASK;
+
+  static Options options() {
+    return {
+        Option::text("uri", "The connection string.").required().secret().address(),
+        Option::text("username", "In place of the one in the connection string."),
+        Option::text("password", "In place of the one in the connection string.").secret(),
+        Option::text("database", "The only database to read."),
+        Option::text("collection", "The only collection of that database to read."),
+        Option::list("namespaces.include", "The only collections to read, such as shop.orders or shop.*."),
+        Option::list("namespaces.exclude", "Collections not to read."),
+        Option::list("fields.include", "The only fields to publish besides _id, as dotted paths."),
+        Option::list("fields.exclude", "Fields not to publish."),
+        Option::text("pipeline", "A JSON list of aggregation stages for the events, those of the snapshot too."),
+        Option::text("start.from", "Where to start without a stored offset.")
+            .choices("snapshot,now,time")
+            .fallback("snapshot"),
+        Option::text("start.time", "With start.from=time: seconds since 1970, ISO 8601, or a $timestamp."),
+        Option::text("snapshot.namespaces.regex",
+                     "The snapshot has only collections in whose namespace this is found."),
+        Option::text("snapshot.pipeline", "Stages for the snapshot's documents, before they become events."),
+        Option::text("full.document", "How an update gets its document.")
+            .choices("updateLookup,whenAvailable,required,off")
+            .fallback("updateLookup"),
+        Option::text("full.document.before.change", "Whether an event has the document as it was.")
+            .choices("off,whenAvailable,required")
+            .fallback("off"),
+        Option::boolean("expanded.events", "Also publish changes to indexes and collections.").fallback("false"),
+        Option::text("publish", "Whole events, or only their documents.")
+            .choices("events,documents")
+            .fallback("events"),
+        Option::boolean("tombstones", "With publish=documents: a delete is a record without a value.").fallback("true"),
+        Option::text("value.format", "A value is a map without a schema, or JSON text.")
+            .choices("map,text")
+            .fallback("map"),
+        Option::text("json.dialect", "The form of Extended JSON.")
+            .choices("relaxed,canonical,legacy,simplified")
+            .fallback("relaxed"),
+        Option::text("topic.prefix", "Goes before the database in a topic's name."),
+        Option::text("topic.suffix", "Goes after the collection."),
+        Option::text("topic.separator", "Goes between those parts.").fallback("."),
+        Option::text("topic.map", "A JSON object of names to use for a database.collection, a database, or *."),
+        Option::integer("batch.size", "The most events in one reply.").fallback("2000").minimum("1"),
+    };
+  }
+
+  ChangeSource(const Settings& settings, Host host)
+      : uri_(read_uri(settings)),
+        selection_(settings),
+        publisher_(settings, host),
+        reached_(first_position(settings)) {}
+
+  // There is one position, whatever is selected: a token serves any stream of its deployment.
+  void open(Call /*call*/, std::span<const graft_source_offset> stored) {
+    for (const auto& [partition, offset] : stored) {
+      if (string_at(partition, "source") == name) reached_ = position_in(offset);
+    }
+    thread_.emplace(std::make_unique<Reader>(std::move(uri_), std::move(selection_), reached_));
+  }
+
+  void poll(Call call, Poll& poll) {
+    const std::optional<Page> page = thread_.value().take(poll.wait_ms);
+    if (!page) return;
+    const Arena arena = call.arena();
+    if (page->reply) publisher_.publish(*page->reply, arena, poll.records);
+    if (std::exchange(reached_, page->reached) == page->reached) return;
+    poll.offsets.push_back({make_map(arena.array({member("source", make_string(name))})), offset_of(reached_, arena)});
+  }
+
+ private:
+  Uri uri_;
+  Selection selection_;
+  Publisher publisher_;
+  Progress reached_;
+  std::optional<ReadingThread> thread_;
+};
+
+}  // namespace
+
+const graft_plugin* change_source() { return source<ChangeSource>(); }
+
+}  // namespace graft::mongodb

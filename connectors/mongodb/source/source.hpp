@@ -1,0 +1,10 @@
+#pragma once
+
+#include "graft/abi.h"
+
+namespace graft::mongodb {
+
+const graft_plugin* change_source();
+const graft_plugin* connector_preset();
+
+}  // namespace graft::mongodb
