@@ -57,6 +57,8 @@ void use_this_systems_places() {
   choose_authorities();
   // Whoever could make the builder's folders on this machine could otherwise have code loaded.
   set_unless_set("OPENSSL_CONF", nowhere);
+  // Merely loading libmongoc would make a file in /dev/shm, which a worker leaves behind.
+  set_unless_set("MONGOC_DISABLE_SHM", "1");
   const auto mechanisms = bundled_plugin_folder().parent_path() / "sasl2";
   if (is_there(mechanisms)) set_unless_set("SASL_PATH", mechanisms.c_str());
 }

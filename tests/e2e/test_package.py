@@ -101,6 +101,19 @@ def tls_clients(address, topic):
         "OpenSSL": sink | {"sink.endpoint": f"bolt+s://{address}"},
         "librdkafka": plain
         | {"consumer.override.bootstrap.servers": address, "consumer.override.security.protocol": "SSL"},
+        "libcurl": {
+            "connector.class": "GraftSink",
+            "topics": topic,
+            "sink": "file",
+            "sink.file": "records",
+            "value.converter": "io.confluent.connect.avro.AvroConverter",
+            "value.converter.schema.registry.url": f"https://{address}",
+        },
+        "libmongoc": {
+            "connector.class": "GraftSource",
+            "source": "mongodb",
+            "source.uri": f"mongodb://{address}/?tls=true",
+        },
     }
 
 
@@ -116,7 +129,10 @@ def test_every_tls_client_trusts_the_systems_authorities_and_no_other(unpacked, 
 
     heard = {}
     with isolated_worker(
-        unpacked, tmp_path / "worker", {"bootstrap.servers": kafka.address}, tmp_path / "system"
+        unpacked,
+        tmp_path / "worker",
+        {"bootstrap.servers": kafka.address, "plugins.file.root": tmp_path},
+        tmp_path / "system",
     ) as worker:
         for library in tls_clients("", topic):
             with socket.create_server((HOST, 0)) as listener:

@@ -1,19 +1,16 @@
 #include "connection.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "plugins/support/json.hpp"
 
 namespace graft::mongodb {
 namespace {
 
-// The driver starts when it is loaded. It would log parts of a URI, and leave its counters behind after a kill.
+// The driver starts when it is loaded. It would log parts of a URI.
 [[gnu::constructor]] void quieten_driver() {
   mongoc_init();
   mongoc_log_set_handler(nullptr, nullptr);
-  shm_unlink(fmt::format("/mongoc-{}", getpid()).c_str());
 }
 
 enum ServerCode : uint16_t {

@@ -61,7 +61,7 @@ class ChangeSource {
 
   static Options options() {
     return {
-        Option::text("uri", "The connection string.").required().secret().address(),
+        Option::text("uri", "The connection string, such as mongodb://host:27017.").required().secret().address(),
         Option::text("username", "In place of the one in the connection string."),
         Option::text("password", "In place of the one in the connection string.").secret(),
         Option::text("database", "The only database to read."),

@@ -51,7 +51,9 @@ struct Client::Gathering {
 
 Options Client::options() {
   Options all{
-      Option::list("schema.registry.url", "The registry's URLs, which are tried in turn.").required().address(),
+      Option::list("schema.registry.url", "The registry's URLs, such as https://host:8081, which are tried in turn.")
+          .required()
+          .address(),
       Option::boolean("normalize.schemas", "Have the registry normalise a schema before it compares it.")
           .fallback("false"),
   };

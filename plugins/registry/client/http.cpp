@@ -2,10 +2,8 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "common/tls/ssl_keys.hpp"
-#include "common/tls/system_bundles.hpp"
 
 namespace graft::registry {
 namespace {
@@ -36,15 +34,6 @@ bool is_refusal(CURLcode code, std::string_view detail) {
 void set_pem(CURL* easy, CURLoption option, std::string& pem) {
   curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
   if (!pem.empty()) curl_easy_setopt(easy, option, &blob);
-}
-
-void trust_system(CURL* easy) {
-  const char* file = std::getenv("SSL_CERT_FILE");
-  for (const char* bundle : tls::system_bundles) {
-    if (file == nullptr && access(bundle, R_OK) == 0) file = bundle;
-  }
-  curl_easy_setopt(easy, CURLOPT_CAINFO, file);
-  curl_easy_setopt(easy, CURLOPT_CAPATH, std::getenv("SSL_CERT_DIR"));
 }
 
 }  // namespace
@@ -86,8 +75,7 @@ struct Http::Session {
     } catch (const tls::KeyError& error) {
       throw fatal(fmt::format("{}{}: {}", ssl_prefix, error.key, error.what()));
     }
-    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
-    if (pems->authorities.empty()) trust_system(easy);
+    if (!pems->authorities.empty()) curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
     set_pem(easy, CURLOPT_CAINFO_BLOB, pems->authorities);
     set_pem(easy, CURLOPT_SSLCERT_BLOB, pems->chain);
     set_pem(easy, CURLOPT_SSLKEY_BLOB, pems->key);
