@@ -141,18 +141,19 @@ void Connection::queue(Request request, std::initializer_list<std::string_view> 
   requests_.push_back(request);
 }
 
-void Connection::write_transaction_options(bool only_reads) {
-  std::array<Member, 3> options{};
+void Connection::write_transaction_options(bool only_reads, std::span<const Member> metadata) {
+  std::array<Member, 4> options{};
   size_t count = 0;
   if (only_reads) options[count++] = member("mode", make_string("r"));
   if (!config_.database.empty()) options[count++] = member("db", make_string(config_.database));
   if (config_.transaction_timeout > 0) options[count++] = member("tx_timeout", make_int(config_.transaction_timeout));
+  if (!metadata.empty()) options[count++] = member("tx_metadata", make_map(metadata));
   message_.members(std::span(options).first(count));
 }
 
-void Connection::begin() {
+void Connection::begin(std::span<const Member> metadata) {
   start(tag::begin, 1);
-  write_transaction_options();
+  write_transaction_options(false, metadata);
   queue(tag::begin);
   in_transaction_ = true;
   transaction_records_ = 0;

@@ -45,7 +45,8 @@ class Connection {
 
   // These only queue. Outside `begin` and `commit`, a statement is a transaction of its own. `parameters` is a packed
   // map, and is copied. `records` is as for `classify`. Returns the statement's place in what `sync` gives.
-  void begin();
+  // `metadata` is what SHOW TRANSACTIONS tells of it.
+  void begin(std::span<const Member> metadata = {});
   size_t run(std::string_view cypher, std::string_view parameters = no_parameters, size_t records = 0);
   void commit();
   void rollback();
@@ -78,7 +79,7 @@ class Connection {
   void agree_on_version(Call call);
   void log_on(Call call);
   std::vector<Member> routing_context();
-  void write_transaction_options(bool only_reads = false);
+  void write_transaction_options(bool only_reads = false, std::span<const Member> metadata = {});
   Writer& start(uint8_t tag, size_t field_count);
   void queue(Request request, std::initializer_list<std::string_view> parts);
   void queue(uint8_t tag, size_t records = 0);

@@ -176,12 +176,13 @@ bool GraphWriter::write_partitions(const Attempt& attempt, graph::Lanes lanes, S
 // The transaction that moves the positions starts first and commits last, with the records that fit no lane.
 bool GraphWriter::write_records(const Attempt& attempt, graph::Lanes lanes) {
   const Call call = attempt.call;
-  Transaction keeper(call, client_.connection(call), host_.connector(), moves_of(spans(attempt.batch)));
+  const std::vector<Move> moves = moves_of(spans(attempt.batch));
+ Transaction keeper(call, client_.connection(call), host_.connector(), moves);
   keeper.sync();
   std::mutex keeper_turn;
   const auto write_lane = [&](size_t lane, Findings& findings) {
     PlanSender sender(attempt.steps, lanes.lanes[lane], schema_, forecast_, findings);
-    Transaction transaction(call, lane_clients_[lane].connection(call), host_.connector(), {});
+    Transaction transaction(call, lane_clients_[lane].connection(call), host_.connector(), {}, moves);
     if (!sender.send(transaction, PlanSender::Ending::leave_open)) return false;
     // The lane now holds all its locks. If the keeper still has the positions, any later owner writes after this lane.
     std::unique_lock turn(keeper_turn);

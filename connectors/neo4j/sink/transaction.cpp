@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "plugins/support/fingerprint.hpp"
+
 namespace graft::neo4j {
 namespace {
 
@@ -36,7 +38,48 @@ bolt::Writer guard_parameters(std::string_view connector, std::span<const Move> 
   return out;
 }
 
+constexpr std::string_view find_abandoned = R"(SHOW TRANSACTIONS YIELD transactionId, metaData
+WHERE metaData.graftConnector = $graftConnector AND any(p IN metaData.graftPartitions WHERE p IN $graftPartitions)
+RETURN transactionId)";
+
+// Whose a transaction is. Neo4j limits the size of metadata, so names stand as hashes.
+class Tag {
+ public:
+  Tag(std::string_view connector, std::span<const Move> moves) {
+    for (const Move& move : moves) partitions_.push_back(make_int(bucket(move.to)));
+    const auto number = [](const Value& value) { return value.as.integer; };
+    std::ranges::sort(partitions_, {}, number);
+    partitions_.erase(std::ranges::unique(partitions_, {}, number).begin(), partitions_.end());
+    members_ = {member("graftConnector", make_int(static_cast<int64_t>(fingerprint(connector)))), member("graftPartitions", make_list(partitions_))};
+  }
+
+  std::span<const Member> members() const { return std::span(members_).first(partitions_.empty() ? 0 : 2); }
+
+ private:
+  // Two that share one only cost the other's owner a retry.
+  static int64_t bucket(const Position& position) {
+    return static_cast<int64_t>((fingerprint(view(position.topic)) + static_cast<uint64_t>(position.partition)) % 128);
+  }
+
+  std::vector<Value> partitions_;
+  std::array<Member, 2> members_{};
+};
+
 }  // namespace
+
+void end_abandoned_transactions(Call call, bolt::Connection& connection, std::string_view connector, std::span<const Move> moves) {
+  bolt::Writer sought;
+  sought.members(Tag(connector, moves).members());
+  const auto rows = connection.query(call, find_abandoned, sought.bytes()).rows;
+  if (rows.empty()) return;
+  bolt::Writer found;
+  found.map(1);
+  found.string("ids");
+  found.list(rows.size());
+  for (const Value& row : rows) found.value(items(row).front());
+  connection.query(call, "TERMINATE TRANSACTIONS $ids", found.bytes());
+}
+
 
 size_t record_count(std::span<const Item> all) {
   const bool is_one = !all.empty() && all.front().span == all.back().span && all.front().offset == all.back().offset;
@@ -53,9 +96,9 @@ std::vector<Move> moves_of(std::span<const Span> spans) {
   return moves;
 }
 
-Transaction::Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves)
+Transaction::Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves, std::span<const Move> guarded_elsewhere)
     : call_(call), connection_(connection), awaits_guard_(!moves.empty()) {
-  connection_.begin();
+  connection_.begin(Tag(connector, moves.empty() ? guarded_elsewhere : moves).members());
   if (moves.empty()) return;
   // Tasks that lock in one order cannot deadlock.
   std::ranges::sort(moves, {}, [](const Move& move) { return std::pair(view(move.to.topic), move.to.partition); });
