@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <random>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -15,9 +16,10 @@ void note(const std::string& name, std::string_view event) {
   log(Level::info, fmt::format("[{}] {}", name, event), name);
 }
 
-// By the clock, so that a connector that is deleted and made again is not taken for its old self.
+// By chance, so that neither a connector that is made again nor the same change from another worker looks like it.
 void start_afresh(StoredConnector& connector) {
-  connector.revision = std::max(connector.revision + 1, system_clock().since_1970().count());
+  std::random_device random;
+  connector.revision = std::uniform_int_distribution<int64_t>(1, int64_t{1} << 53)(random);
   connector.restarts.clear();
   connector.crash.clear();
 }

@@ -150,6 +150,10 @@ WorkerConfig::WorkerConfig(const Config& typed) {
     check.complain_invalid("rest.extension.classes",
                            "Java extensions cannot run here, and one may guard the REST API.");
   }
+  // Kafka Connect's, which is no slip for a key of plugins.*.
+  check.declare("plugin.discovery");
+  if (resolved.contains("plugins.path"))
+    check.complain("plugins.path", R"(Unknown configuration "plugins.path". Did you mean "plugin.path"?)");
   ignored_keys = check.unknown_keys(resolved);
   if (!ignored_keys.empty()) {
     warnings.push_back(fmt::format("These worker keys have no effect: {}", fmt::join(ignored_keys, ", ")));

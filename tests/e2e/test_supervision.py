@@ -1,0 +1,111 @@
+"""Plugins that crash or hang, and failures that pass."""
+
+import json
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import requests
+
+from stack.paths import ROOT
+from stack.process import write_properties
+from stack.waiting import eventually
+from stack.worker import Worker
+
+
+@pytest.fixture(scope="module")
+def unruly(tmp_path_factory):
+    library = tmp_path_factory.mktemp("plugins") / "unruly.so"
+    source = Path(__file__).with_name("unruly.c")
+    subprocess.run([os.environ["CC"], "-shared", "-fPIC", "-I", ROOT / "core/sdk", source, "-o", library], check=True)
+    return {"plugin.path": library, "task.shutdown.graceful.timeout.ms": 500}
+
+
+def sink(topic, fault):
+    return {"connector.class": "GraftSink", "topics": topic, "sink": "unruly", "sink.fault": fault}
+
+
+def connector_status(worker, name):
+    return worker.call("GET", f"/connectors/{name}/status")["connector"]
+
+
+def test_connectors_that_crash_the_worker_stay_down_and_the_rest_run(kafka, start_worker, unruly, tmp_path):
+    causes = {
+        "crash": "Segmentation fault in unruly.so",
+        "crash-on-own-thread": "Segmentation fault in unruly.so",
+        "overflow": "Segmentation fault in unruly.so",
+        "exit": "A call of exit in unruly.so",
+    }
+    topics = {fault: kafka.create_topic() for fault in causes}
+    files = [write_properties(tmp_path / "crash.properties", sink(topics["crash"], "crash"))]
+    worker = start_worker(unruly | {"consumer.session.timeout.ms": 1000, "consumer.heartbeat.interval.ms": 200}, files)
+    for fault in list(causes)[1:]:
+        worker.create_connector(sink(topics[fault], fault), fault)
+    healthy_topic = kafka.create_topic()
+    healthy = worker.create_connector(sink(healthy_topic, "none"))
+
+    for topic in topics.values():
+        kafka.produce(topic, [{}])
+        eventually(lambda: not worker.is_running)
+        worker.start()
+    for fault, cause in causes.items():
+        status = connector_status(worker, fault)
+        assert (status["state"], cause in status["trace"]) == ("FAILED", True), status
+    kafka.produce(healthy_topic, [{}])
+    worker.await_caught_up(kafka, healthy, healthy_topic)
+
+    worker.call("PATCH", "/connectors/exit/config", {"sink.fault": "none"})
+    worker.await_caught_up(kafka, "exit", topics["exit"])
+    with suppress(requests.ConnectionError):
+        worker.call("POST", "/connectors/crash/restart")
+    eventually(lambda: not worker.is_running)
+
+
+def test_plugins_that_hang_block_neither_the_api_nor_other_connectors(kafka, start_worker, unruly, tmp_path):
+    topic = kafka.create_topic()
+    kafka.produce(topic, [{}])
+    first = start_worker(unruly)
+    for fault in ("hang-in-create", "hang"):
+        first.create_connector(sink(topic, fault) | {"consumer.override.session.timeout.ms": 3000}, fault)
+    eventually(lambda: first.tasks("hang")[0]["counters"].get("records_read"))
+    first.delete_connector("hang")
+    assert "is left behind" in first.log
+    first.kill()
+
+    worker = start_worker(unruly | {"state.dir": first.folder / "state"}, env={"UNRULY": "1"})
+    healthy = worker.create_connector(sink(topic, "none"))
+    worker.await_caught_up(kafka, healthy, topic)
+    refusal = worker.request("POST", "/connectors", {"name": "another", "config": sink(topic, "hang-in-create")})
+    assert (refusal.status_code, "has not returned" in refusal.text) == (400, True)
+    assert "has not returned" in connector_status(worker, "hang-in-create")["trace"]
+    worker.delete_connector("hang-in-create")
+
+
+def test_a_task_restarts_by_itself_once_its_offsets_can_be_stored(kafka, start_worker):
+    worker = start_worker()
+    offsets = worker.folder / "state/offsets"
+    offsets.rmdir()
+    topic = kafka.create_topic()
+    options = {"source.kafka.topic": topic, "source.iterations": 1, "source.max.interval": 0}
+    name = worker.create_connector({"connector.class": "GraftSource", "source": "datagen"} | options)
+    assert str(offsets) in worker.await_state(name, "RESTARTING")["trace"]
+    offsets.mkdir()
+    eventually(lambda: worker.call("GET", f"/connectors/{name}/offsets")["offsets"])
+    assert worker.await_state(name, "RUNNING")["counters"]["restarts"] >= 1
+
+
+def test_a_state_folder_of_the_first_release_opens(kafka, tmp_path):
+    topic = kafka.create_topic()
+    worker = Worker.create(tmp_path, kafka.address)
+    config = {"name": "a", "connector.class": "GraftSource", "source": "datagen", "source.kafka.topic": topic}
+    offsets = {'{"task.id":0}': '{"current.iteration":7,"task.generation":0}'}
+    file_name = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb.json"
+    for folder, members in (("connectors", {"state": "PAUSED", "config": config}), ("offsets", {"offsets": offsets})):
+        (tmp_path / "state" / folder).mkdir(parents=True)
+        (tmp_path / "state" / folder / file_name).write_text(json.dumps({"format": 1, "name": "a"} | members))
+    with worker:
+        worker.await_state("a", "PAUSED")
+        worker.call("PUT", "/connectors/a/resume")
+        assert eventually(lambda: kafka.read(topic))[0].headers["current.iteration"] == b"7"
