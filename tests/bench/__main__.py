@@ -13,7 +13,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, files, gremlin, query, transforms
+from bench import copying, files, gremlin, query, transforms, workers
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import (
@@ -137,5 +137,6 @@ PROGRAMS = {
     "gremlin": gremlin.main,
     "query": query.main,
     "transforms": transforms.main,
+    "workers": workers.main,
 }
 sys.exit(PROGRAMS[sys.argv[1]](sys.argv[2:]) if sys.argv[1:] and sys.argv[1] in PROGRAMS else main())

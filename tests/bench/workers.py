@@ -1,0 +1,96 @@
+"""Measures what idle connectors cost, how fast the REST API answers, and how soon a dead worker's tasks move."""
+
+import argparse
+import signal
+import statistics
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from bench.contenders import cpu_seconds, memory_mb
+from bench.cost import CostBench, start_kafka
+from bench.report import print_table
+from stack.kafka_client import unique_name
+from stack.waiting import eventually
+from stack.worker import Worker
+
+IDLE_SECONDS = 10
+
+
+def latency_ms(worker: Worker, path: str) -> str:
+    times = []
+    for _ in range(30):
+        started = time.perf_counter()
+        worker.request("GET", path).raise_for_status()
+        times.append(time.perf_counter() - started)
+    return f"{statistics.median(times) * 1000:.1f} ms"
+
+
+def measure_idle(bench: CostBench, count: int) -> list[list[str]]:
+    topic = bench.kafka.create_topic()
+    bench.kafka.produce(topic, [{"n": 1}])
+    config = {"connector.class": "GraftSink", "topics": topic, "sink": "file", "sink.file": "idle"}
+    with bench.new_worker() as worker:
+        bare = memory_mb(worker, "VmRSS")
+        started = time.perf_counter()
+        names = [worker.create_connector(config) for _ in range(count)]
+        creation = (time.perf_counter() - started) / count
+        eventually(lambda: len((bench.folder / "idle").read_text().splitlines()) == count, timeout=120)
+        time.sleep(2)
+        before = cpu_seconds(worker)
+        time.sleep(IDLE_SECONDS)
+        return [
+            [f"CPU of {count} idle sinks", f"{(cpu_seconds(worker) - before) / IDLE_SECONDS:.1%} of a core"],
+            ["Memory of each", f"{(memory_mb(worker, 'VmRSS') - bare) / count:.2f} MB"],
+            ["Creating one", f"{creation * 1000:.1f} ms"],
+            ["The status of one", latency_ms(worker, f"/connectors/{names[0]}/status")],
+            ["The status of all", latency_ms(worker, "/connectors?expand=status")],
+            ["/metrics", latency_ms(worker, "/metrics")],
+        ]
+
+
+def measure_takeover(bench: CostBench, how: signal.Signals) -> list[str]:
+    """From the signal until both of a source's tasks have written from the worker that is left."""
+    group = unique_name("workers")
+    settings = {"group.id": group} | {
+        f"{kind}.storage.topic": f"{group}-{kind}" for kind in ("config", "offset", "status")
+    }
+    topic = bench.kafka.create_topic()
+    source = {"connector.class": "GraftSource", "source": "datagen", "source.kafka.topic": topic}
+    with ExitStack() as running:
+        victim, survivor = (running.enter_context(bench.new_worker(settings)) for _ in range(2))
+        name = survivor.create_connector(source | {"source.max.interval": 10, "tasks.max": 2})
+
+        def await_writers(*workers: Worker) -> None:
+            def writers() -> list[str]:
+                tasks = survivor.tasks(name)
+                return sorted(
+                    f"http://{task['worker_id']}" for task in tasks if task["counters"].get("records_written")
+                )
+
+            eventually(lambda: writers() == sorted(worker.url for worker in workers))
+
+        await_writers(victim, survivor)
+        started = time.perf_counter()
+        victim.process.send_signal(how)
+        await_writers(survivor, survivor)
+        seconds = time.perf_counter() - started
+    made = [(record.headers or {}) for record in bench.kafka.read(topic)]
+    for task in (b"0", b"1"):
+        numbers = [int(headers["current.iteration"]) for headers in made if headers["task.id"] == task]
+        if numbers != list(range(len(numbers))):
+            raise RuntimeError(f"records were lost or repeated after {how.name}")
+    return [f"Tasks move after {how.name}", f"{seconds:.1f} s"]
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("./dev bench workers", description=__doc__)
+    parser.add_argument("--connectors", type=int, default=200, help="idle ones (default: %(default)s)")
+    parser.add_argument("--only-idle", action="store_true")
+    options = parser.parse_args(arguments)
+    with start_kafka() as bench:
+        rows = measure_idle(bench, options.connectors)
+        if not options.only_idle:
+            rows += [measure_takeover(bench, how) for how in (signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP)]
+    print_table([["What", "Measured"], *rows])
+    return 0
