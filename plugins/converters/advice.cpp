@@ -37,11 +37,13 @@ std::string binary_advice(std::string_view format, std::string_view role) {
       format, role);
 }
 
-std::string registry_framing(std::string_view bytes) {
+std::string registry_advice(std::string_view bytes, std::string_view role) {
   uint32_t id = 0;
   for (const unsigned char byte : bytes.substr(1, 4)) id = (id << 8U) | byte;
-  return fmt::format("Schema Registry framing (schema id {}) around {}", id,
-                     bytes[5] == '{' ? "JSON" : "Avro or Protobuf");
+  return fmt::format(
+      ". The bytes look like Schema Registry framing (schema id {0}): set {1}.converter to {2}, and "
+      "{1}.converter.schema.registry.url",
+      id, role, bytes[5] == '{' ? "JsonSchemaConverter" : "AvroConverter or ProtobufConverter");
 }
 
 }  // namespace
@@ -54,7 +56,7 @@ std::string advice_on(std::string_view bytes, uint32_t role_code) {
   const std::string_view role = role_name(role_code);
   // Ids are counted up from 1, and a number in Kafka's binary form starts with more zeros than they do.
   if (bytes.size() > 5 && bytes.starts_with("\0\0"sv) && bytes.substr(1, 4) != "\0\0\0\0"sv) {
-    return binary_advice(registry_framing(bytes), role);
+    return registry_advice(bytes, role);
   }
   for (const auto& [start, format] : framings) {
     if (bytes.starts_with(start)) return binary_advice(format, role);

@@ -2,4 +2,4 @@
 
 #include "formats.hpp"
 
-GRAFT_PLUGINS(graft::registry::avro_converter())
+GRAFT_PLUGINS(graft::registry::avro_converter(), graft::registry::json_schema_converter())

@@ -153,7 +153,7 @@ const RegistryConverter::Reading& RegistryConverter::reading_for(std::string_vie
   MessageChoice choice;
   try {
     if (has_indexes_) choice.indexes = take_indexes(framed);
-  } catch (const Misfit& misfit) {
+  } catch (const Misfit&) {
     choice.indexes = {-1};  // fails below, after the schema's type is checked
   }
   key_ = id.bytes();

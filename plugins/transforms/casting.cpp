@@ -9,6 +9,7 @@
 #include "date_pattern.hpp"
 #include "graft/error.hpp"
 #include "plugins/support/base64.hpp"
+#include "plugins/support/floats.hpp"
 #include "plugins/support/temporal.hpp"
 
 namespace graft::transforms {
@@ -100,15 +101,6 @@ Float to_float(const Value& value) {
   refuse(value, "a number");
 }
 
-// A float32 is held as the double that has the same shortest text, so that 0.1 is written as 0.1.
-double as_written(float number) {
-  std::array<char, 32> buffer{};
-  const char* end = std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific).ptr;
-  double wide = 0;
-  std::from_chars(buffer.data(), end, wide);
-  return wide;
-}
-
 std::string java_float_text(double number) {
   if (!std::isfinite(number)) return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
   const bool is_plain = number == 0 || (std::abs(number) >= 1e-3 && std::abs(number) < 1e7);
@@ -136,7 +128,7 @@ std::string to_text(const Value& value) {
     case GRAFT_INT:
       return std::to_string(value.as.integer);
     case GRAFT_FLOAT:
-      return java_float_text(is_float32(value) ? as_written(static_cast<float>(value.as.real)) : value.as.real);
+      return java_float_text(is_float32(value) ? widen(static_cast<float>(value.as.real)) : value.as.real);
     case GRAFT_BYTES: {
       std::string encoded;
       append_base64(encoded, view(value));
@@ -168,7 +160,7 @@ Casted cast(const Value& value, uint32_t type, Arena arena) {
     case GRAFT_SCHEMA_BOOLEAN:
       return {make_bool(to_boolean(value))};
     case GRAFT_SCHEMA_FLOAT32:
-      return {make_float(as_written(to_float<float>(value)))};
+      return {make_float(widen(to_float<float>(value)))};
     case GRAFT_SCHEMA_FLOAT64:
       return {make_float(to_float<double>(value))};
     case GRAFT_SCHEMA_STRING:

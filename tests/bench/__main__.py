@@ -13,7 +13,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, files, gremlin, query, transforms, workers
+from bench import copying, files, formats, gremlin, query, transforms, workers
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import (
@@ -134,6 +134,7 @@ def main() -> int:
 PROGRAMS = {
     "copy": copying.main,
     "files": files.main,
+    "formats": formats.main,
     "gremlin": gremlin.main,
     "query": query.main,
     "transforms": transforms.main,

@@ -16,6 +16,8 @@ from stack.kafka_server import KafkaServer
 from stack.neo4j_client import Neo4j
 from stack.neo4j_server import Neo4jServer
 from stack.paths import EXTENSION, KEPT_SERVERS
+from stack.recode import Recoder
+from stack.registry_stand_in import RegistryStandIn
 from stack.worker import Worker
 
 
@@ -142,3 +144,15 @@ def worker(start_worker: Callable[..., Worker]) -> Worker:
 @pytest.fixture(scope="session")
 def eventually() -> Callable[..., object]:
     return waiting.eventually
+
+
+@pytest.fixture
+def registry() -> Iterator[RegistryStandIn]:
+    with RegistryStandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(scope="session")
+def recode() -> Iterator[Recoder]:
+    with Recoder() as recoder:
+        yield recoder

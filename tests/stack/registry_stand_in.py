@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,6 +18,9 @@ from typing import Any, Self
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.common import protobuf
+from google.protobuf import descriptor_pool, message_factory
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from stack.process import HOST
 
@@ -32,8 +35,6 @@ class RefusalError(Exception):
 
 @cache
 def _built_in_protos() -> tuple[bytes, ...]:
-    from confluent_kafka.schema_registry.common import protobuf
-
     modules = [module for name, module in vars(protobuf).items() if name.endswith("_pb2")]
     return tuple(module.DESCRIPTOR.serialized_pb for module in modules)
 
@@ -41,8 +42,6 @@ def _built_in_protos() -> tuple[bytes, ...]:
 @cache
 def compile_proto(text: str, name: str = "default", imports: tuple[bytes, ...] = ()) -> bytes:
     """The file's descriptor, by protoc. `imports` are the descriptors of what it imports, beyond the built-in files."""
-    from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
-
     known = FileDescriptorSet(file=[FileDescriptorProto.FromString(each) for each in _built_in_protos() + imports])
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "known").write_bytes(known.SerializeToString())
@@ -51,6 +50,16 @@ def compile_proto(text: str, name: str = "default", imports: tuple[bytes, ...] =
         if (done := subprocess.run(command, cwd=folder, capture_output=True, text=True)).returncode:
             raise RefusalError(42201, f"Invalid schema: {done.stderr}")
         return bytes(FileDescriptorSet.FromString(Path(folder, "out").read_bytes()).file[0].SerializeToString())
+
+
+def message_class(text: str, name: str, imports: Mapping[str, str] | None = None) -> Any:
+    """The Python class of a message in a .proto text. `imports` has the texts that it imports, by name."""
+    needed = tuple(compile_proto(content, file) for file, content in (imports or {}).items())
+    pool = descriptor_pool.DescriptorPool()
+    protobuf._init_pool(pool)
+    for file in (*needed, compile_proto(text, "default", needed)):
+        pool.AddSerializedFile(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
 class _Handler(BaseHTTPRequestHandler):

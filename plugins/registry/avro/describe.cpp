@@ -63,10 +63,6 @@ class Describer {
     return valid_full_name(schema.name.size == 0 ? default_record_name : view(schema.name), mapping_.scrubs_names);
   }
 
-  static bool has_text_keys(const Schema& map) {
-    return map.keys != nullptr && map.keys->type == GRAFT_SCHEMA_STRING && map.keys->optional == 0;
-  }
-
   Value entry(const Schema& map) {
     const auto [name, is_new] = names_.name(map, std::string(map_entry_name));
     if (!is_new) return reference(name);

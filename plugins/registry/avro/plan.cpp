@@ -109,10 +109,7 @@ class Compiler {
     if (name.empty() && !node.name.starts_with(default_record_name)) name = node.name;
     if (!name.empty()) schema.name = text(name);
     if (!text_of(json, "connect.doc").empty()) schema.doc = text(text_of(json, "connect.doc"));
-    const Value& parameters = get(json, "connect.parameters");
-    const auto is_text = [](const Member& each) { return each.value.kind == GRAFT_STRING; };
-    if (parameters.kind == GRAFT_MAP && std::ranges::all_of(members(parameters), is_text))
-      schema.parameters = parameters;
+    schema.parameters = connect_parameters(json);
     return schema;
   }
 

@@ -109,6 +109,12 @@ std::span<Member> blank_members(const Schema& schema, Arena arena) {
   return all;
 }
 
+Value connect_parameters(const Value& json) {
+  const Value& parameters = get(json, "connect.parameters");
+  const auto is_text = [](const Member& each) { return each.value.kind == GRAFT_STRING; };
+  return parameters.kind == GRAFT_MAP && std::ranges::all_of(members(parameters), is_text) ? parameters : null_value;
+}
+
 TimeUnit time_unit_of(std::string_view schema_name) {
   for (const uint32_t kind : {GRAFT_DATE, GRAFT_LOCAL_TIME, GRAFT_LOCAL_DATE_TIME}) {
     if (schema_name == view(SchemaMaker::of_time(kind)->name)) return {kind};

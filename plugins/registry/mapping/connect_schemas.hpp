@@ -43,6 +43,13 @@ class SchemaMaker {
 // A null for each field.
 std::span<Member> blank_members(const Schema& schema, Arena arena);
 
+// The map that the schema's JSON holds as connect.parameters, if it is one of strings.
+Value connect_parameters(const Value& json);
+
+inline bool has_text_keys(const Schema& map) {
+  return map.keys != nullptr && map.keys->type == GRAFT_SCHEMA_STRING && map.keys->optional == 0;
+}
+
 // Of Date, Time and Timestamp; its kind is GRAFT_NULL for any other name.
 TimeUnit time_unit_of(std::string_view schema_name);
 

@@ -5,11 +5,9 @@
 
 #include "graft/arena.hpp"
 #include "misfit.hpp"
+#include "plugins/support/floats.hpp"
 
 namespace graft::registry {
-
-// The double with the float's shortest digits, so that 0.1 is the 0.1 that JSON gives.
-double widen(float number);
 
 // A decimal if no integer holds it.
 inline Value from_unsigned(uint64_t number, Arena arena) {

@@ -170,8 +170,8 @@ TEST_CASE("an error says what the bytes look like, and does not quote them") {
   };
   advises(R"({"password":"hunter2"})", "set key.converter.schemas.enable=false");
   advises("hunter2", "plain text: set key.converter=org.apache.kafka.connect.storage.StringConverter");
-  advises("\0\0\0\1\2hunter2"sv, "Schema Registry framing (schema id 258) around Avro");
-  advises("\0\0\0\0\7{\"hunter2\":1}"sv, "(schema id 7) around JSON");
+  advises("\0\0\0\1\2hunter2"sv, "Schema Registry framing (schema id 258): set key.converter to AvroConverter");
+  advises("\0\0\0\0\7{\"hunter2\":1}"sv, "(schema id 7): set key.converter to JsonSchemaConverter");
   advises("\x1F\x8B\x08hunter2", "compressed with gzip");
   advises("\xFF\xFE{\0}\0"sv, "UTF-16");
   advises(R"({"hunter2":})", "the key is invalid JSON at byte 11");
@@ -276,4 +276,24 @@ TEST_CASE("Neo4j sees decimals and named schemas as its own types") {
                    R"(,"fields":[{"field":"value","type":"bytes"},{"field":"scale","type":"int32"}])"),
              R"({"value":"BOI=","scale":2})") == "12.5");
   CHECK(sees(R"({"type":"map","keys":{"type":"int8"},"values":)" + decimal + '}', "[[1,0.5]]") == R"({"1":0.5})");
+}
+
+TEST_CASE("numbers and booleans are big-endian, and are never changed to fit") {
+  const auto check = [](const graft_plugin* plugin, std::string_view bytes, std::string_view json,
+                        const Value& misfit) {
+    Converter converter(plugin);
+    CHECK(to_json(converter.read(bytes)) == json);
+    CHECK(converter.write(parse_json(json, converter.arena())) == bytes);
+    CHECK(is_null(converter.read({})));
+    CHECK(converter.write(null_value) == "(tombstone)");
+    CHECK_THROWS_WITH(converter.read("abc"), ContainsSubstring("has 3 bytes"));
+    CHECK_THROWS_WITH(converter.write(misfit), ContainsSubstring("cannot hold"));
+  };
+  check(number_converter<int16_t>(), "\xFF\xFE", "-2", make_int(32768));
+  check(number_converter<int32_t>(), "\0\0\1\2"sv, "258", make_int(int64_t{1} << 31));
+  check(number_converter<int64_t>(), "\x80\0\0\0\0\0\0\0"sv, "-9223372036854775808", make_float(1));
+  check(number_converter<float>(), "\x3D\xCC\xCC\xCD", "0.1", make_float(0.123456789012));
+  check(number_converter<double>(), "\x3F\xF8\0\0\0\0\0\0"sv, "1.5", make_string("1.5"));
+  check(number_converter<bool>(), "\1", "true", make_int(1));
+  CHECK_THROWS_WITH(Converter(number_converter<bool>()).read("\2"), ContainsSubstring("neither 0 nor 1"));
 }

@@ -8,6 +8,7 @@
 
 #include "plugins/support/base64.hpp"
 #include "plugins/support/decimal.hpp"
+#include "plugins/support/floats.hpp"
 #include "plugins/support/json.hpp"
 #include "plugins/support/temporal.hpp"
 #include "plugins/support/utf8.hpp"
@@ -150,4 +151,12 @@ TEST_CASE("decimals are two's complement in the fewest bytes") {
   CHECK(exact_float("9007199254740992") == 9007199254740992.0);
   CHECK_FALSE(exact_float("9007199254740993"));
   CHECK_FALSE(exact_float("0.10000000000000000001"));
+}
+
+TEST_CASE("a float is widened to the double of its shortest digits") {
+  for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 100'003) {
+    const auto number = std::bit_cast<float>(static_cast<uint32_t>(bits));
+    if (std::isfinite(number)) REQUIRE(widen(number) == std::strtod(fmt::format("{}", number).c_str(), nullptr));
+  }
+  CHECK(std::signbit(widen(-0.0F)));
 }

@@ -1,0 +1,5 @@
+#include "graft/plugin.hpp"
+
+#include "plugins/registry/formats.hpp"
+
+GRAFT_PLUGINS(graft::registry::protobuf_converter())

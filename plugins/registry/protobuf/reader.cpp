@@ -1,0 +1,243 @@
+#include <fmt/format.h>
+
+#include "plan.hpp"
+#include "plugins/registry/mapping/scalars.hpp"
+#include "plugins/registry/mapping/wire.hpp"
+#include "plugins/support/decimal.hpp"
+#include "plugins/support/temporal.hpp"
+
+namespace graft::registry::protobuf {
+namespace {
+
+constexpr uint64_t no_group = 0;
+
+Wire wire_of(uint64_t tag) { return static_cast<Wire>(tag & 7U); }
+
+uint64_t next_tag(Cursor& in) {
+  const uint64_t tag = in.varint();
+  if (tag >> 3U == 0 || tag > UINT32_MAX || wire_of(tag) > Wire::fixed32) refuse("a field's tag is not valid");
+  return tag;
+}
+
+size_t packed_count(Wire wire, std::string_view bytes) {
+  if (wire != Wire::varint) return bytes.size() / (wire == Wire::fixed32 ? 4 : 8);
+  return std::ranges::count_if(bytes, [](unsigned char byte) { return byte < 0x80; });
+}
+
+class Reader {
+ public:
+  Reader(size_t size, Arena arena) : allowance_(size), arena_(arena) {}
+
+  // A message that comes in several pieces is merged, so `before` is what there is so far.
+  Value message(const Message& type, Cursor& in, uint64_t group, const Value& before, int depth) {
+    depth = deeper(depth);
+    Member* slots = nullptr;
+    if (before.kind == GRAFT_MAP) {
+      slots = const_cast<Member*>(before.as.members);
+    } else {
+      allowance_.spend(type.blank.size());
+      slots = arena_.copy(type.blank).data();
+    }
+    while (group != no_group || !in.is_done()) {
+      const uint64_t tag = next_tag(in);
+      if (wire_of(tag) == Wire::end_of_group && tag >> 3U == group) break;
+      if (const Field* known = type.field(tag >> 3U)) {
+        within(known->name, [&] { field(*known, wire_of(tag), in, slots, depth); });
+      } else {
+        skip(tag, in, depth);
+      }
+    }
+    if (type.has_required) check_required(type, slots);
+    const Value map = make_map({slots, type.blank.size()});
+    if (type.form == Form::plain) return with_schema(map, type.schema);
+    const Value meant = meaning(type.form, map);
+    return with_schema(meant, meant.kind == GRAFT_MAP ? nullptr : type.schema);
+  }
+
+ private:
+  [[gnu::always_inline]] void field(const Field& field, Wire wire, Cursor& in, Member* slots, int depth) {
+    Value& slot = field.oneof == nullptr ? slots[field.slot].value : branch(field, slots);
+    if (field.is_repeated) return repeated(field, wire, in, slot, deeper(depth));
+    check_wire(field, wire);
+    slot = field.message != nullptr ? nested(field, in, slot, field.oneof != nullptr ? deeper(depth) : depth)
+                                    : with_schema(scalar(field, in), field.schema);
+  }
+
+  // Other readers would drop the field in silence.
+  static void check_wire(const Field& field, Wire wire) {
+    if (wire != field.wire) refuse("the field was written as another type");
+  }
+
+  // Setting one branch clears the others.
+  [[gnu::noinline]] Value& branch(const Field& field, Member* slots) {
+    const Oneof& oneof = *field.oneof;
+    Member* branches = slots + oneof.slot;
+    if (oneof.schema != nullptr) {
+      Value& holder = branches->value;
+      if (is_null(holder)) holder = with_schema(make_map(arena_.copy(oneof.blank)), oneof.schema);
+      branches = const_cast<Member*>(holder.as.members);
+    }
+    if (is_null(branches[field.slot].value)) {
+      allowance_.spend(oneof.blank.size());
+      std::ranges::copy(oneof.blank, branches);
+    }
+    return branches[field.slot].value;
+  }
+
+  Value nested(const Field& field, Cursor& in, const Value& before, int depth) {
+    if (field.wire == Wire::group) return message(*field.message, in, field.number, before, depth);
+    Cursor own(in.take(in.varint()));
+    return message(*field.message, own, no_group, before, depth);
+  }
+
+  // Room for more items. A list has room up to the next power of two, so nothing else has to be kept.
+  template <class T>
+  T* extend(const T*& items, uint32_t& size, size_t more) {
+    allowance_.spend(more);
+    const auto room_for = [](size_t count) { return count == 0 ? 0 : std::bit_ceil(std::max<size_t>(count, 4)); };
+    if (size + more > room_for(size)) {
+      T* larger = arena_.allocate<T>(room_for(size + more)).data();
+      std::copy_n(items, size, larger);
+      items = larger;
+    }
+    size += static_cast<uint32_t>(more);
+    return const_cast<T*>(items) + size - more;
+  }
+
+  [[gnu::noinline]] void repeated(const Field& field, Wire wire, Cursor& in, Value& list, int depth) {
+    if (wire == Wire::sized && field.message == nullptr && field.wire != Wire::sized) {
+      Cursor packed(in.take(in.varint()));
+      const size_t count = packed_count(field.wire, packed.rest());
+      for (Value& item : std::span(extend(list.as.items, list.size, count), count)) {
+        item = with_schema(scalar(field, packed), field.schema);
+      }
+      if (!packed.is_done()) refuse("a packed list ends within an item");
+      return;
+    }
+    check_wire(field, wire);
+    if (field.is_map) return entry(field, in, list, depth);
+    const Value item = within(size_t{list.size}, [&] {
+      return field.message != nullptr ? nested(field, in, null_value, depth)
+                                      : with_schema(scalar(field, in), field.schema);
+    });
+    *extend(list.as.items, list.size, 1) = item;
+  }
+
+  void entry(const Field& field, Cursor& in, Value& map, int depth) {
+    const Member* both = nested(field, in, null_value, depth - 1).as.members;
+    if (map.kind == GRAFT_MAP) {
+      *extend(map.as.members, map.size, 1) = member(view(both[0].value), both[1].value);
+      return;
+    }
+    Value* pair = extend(map.as.items, map.size, 2);
+    pair[0] = both[0].value;
+    pair[1] = both[1].value;
+  }
+
+  [[gnu::always_inline]] Value scalar(const Field& field, Cursor& in) {
+    switch (field.type) {
+      case Type::string:
+        return make_string(checked_utf8(in.take(in.varint())));
+      case Type::bytes:
+        return make_bytes(in.take(in.varint()));
+      case Type::float64:
+        return make_float(in.fixed<double>());
+      case Type::float32:
+        return make_float(widen(in.fixed<float>()));
+      case Type::boolean:
+        return make_bool(in.varint() != 0);
+      case Type::int32:
+        return make_int(static_cast<int32_t>(in.varint()));
+      case Type::uint32:
+        return make_int(static_cast<uint32_t>(in.varint()));
+      case Type::uint64:
+        return from_unsigned(in.varint(), arena_);
+      case Type::sint32:
+        return make_int(unzigzag(static_cast<uint32_t>(in.varint())));
+      case Type::sint64:
+        return make_int(in.signed_varint());
+      case Type::fixed32:
+        return make_int(in.fixed<uint32_t>());
+      case Type::fixed64:
+        return from_unsigned(in.fixed<uint64_t>(), arena_);
+      case Type::sfixed32:
+        return make_int(in.fixed<int32_t>());
+      case Type::sfixed64:
+        return make_int(in.fixed<int64_t>());
+      case Type::enumeration:
+        return symbol(field.symbols, static_cast<int32_t>(in.varint()));
+      default:
+        return make_int(static_cast<int64_t>(in.varint()));
+    }
+  }
+
+  [[gnu::noinline]] Value symbol(const Symbols* symbols, int32_t number) {
+    if (symbols == nullptr) return make_int(number);
+    if (const auto found = symbols->by_number.find(number); found != symbols->by_number.end())
+      return make_string(found->second);
+    allowance_.spend(symbols->name.size() / sizeof(Value));
+    return make_string(arena_.copy(fmt::format("{}{}_{}", unknown_symbol, symbols->name, number)));
+  }
+
+  static void skip(uint64_t tag, Cursor& in, int depth) {
+    switch (wire_of(tag)) {
+      case Wire::varint:
+        in.varint();
+        return;
+      case Wire::group:
+        for (uint64_t inner = next_tag(in); inner != tag + 1; inner = next_tag(in)) skip(inner, in, deeper(depth));
+        return;
+      case Wire::end_of_group:
+        refuse("a group ends that has not begun");
+      default:
+        in.take(wire_of(tag) == Wire::sized ? in.varint() : wire_of(tag) == Wire::fixed32 ? 4 : 8);
+    }
+  }
+
+  static void check_required(const Message& type, const Member* slots) {
+    for (const Field& field : type.fields) {
+      if (field.is_required && is_null(slots[field.slot].value)) {
+        within(field.name, [] { refuse("a required field is missing"); });
+      }
+    }
+  }
+
+  // A date or a time that is none, such as a birthday without its year, stays a struct.
+  [[gnu::noinline]] Value meaning(Form form, const Value& map) {
+    const Member* parts = map.as.members;
+    const auto number = [&](size_t index) { return parts[index].value.as.integer; };
+    const auto is_below = [&](size_t index, int64_t limit) { return number(index) >= 0 && number(index) < limit; };
+    switch (form) {
+      case Form::timestamp:
+        if (!is_below(1, nanos_per_second)) refuse("a timestamp's nanos are not within a second");
+        return make_moment(GRAFT_LOCAL_DATE_TIME,
+                           arena_.make(graft_moment{number(0), static_cast<int32_t>(number(1))}));
+      case Form::date:
+        return number(0) == 0 ? map : make_date(number(0), number(1), number(2)).value_or(map);
+      case Form::time_of_day:
+        if (!is_below(0, 24) || !is_below(1, 60) || !is_below(2, 60) || !is_below(3, nanos_per_second)) return map;
+        return make_integral(GRAFT_LOCAL_TIME,
+                             (number(0) * 3600 + number(1) * 60 + number(2)) * nanos_per_second + number(3));
+      case Form::decimal: {
+        const std::string_view bytes = view(parts[0].value);
+        const std::string digits = decimal_from_bytes(bytes.empty() ? std::string_view("\0", 1) : bytes, number(2));
+        allowance_.spend(digits.size() / sizeof(Value));
+        return make_decimal(arena_.copy(digits));
+      }
+      default:
+        return parts[0].value;
+    }
+  }
+
+  Allowance allowance_;
+  Arena arena_;
+};
+
+}  // namespace
+
+Value read(const Message& message, std::string_view bytes, Arena arena) {
+  Cursor in(bytes);
+  return Reader(bytes.size(), arena).message(message, in, no_group, null_value, 0);
+}
+
+}  // namespace graft::registry::protobuf

@@ -1,0 +1,209 @@
+#include "plan.hpp"
+#include "plugins/registry/mapping/scalars.hpp"
+#include "plugins/registry/mapping/wire.hpp"
+#include "plugins/support/decimal.hpp"
+#include "plugins/support/temporal.hpp"
+
+namespace graft::registry::protobuf {
+namespace {
+
+uint64_t to_unsigned(const Value& value) {
+  if (value.kind != GRAFT_DECIMAL) return to_integer(value, 0);
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(view(value).begin(), view(value).end(), number);
+  if (error != std::errc() || end != view(value).end()) refuse_kind(value, "an unsigned integer");
+  return number;
+}
+
+int32_t to_int32(const Value& value) { return static_cast<int32_t>(to_integer(value, INT32_MIN, INT32_MAX)); }
+uint32_t to_uint32(const Value& value) { return static_cast<uint32_t>(to_integer(value, 0, UINT32_MAX)); }
+
+int32_t to_symbol(const Symbols* symbols, const Value& value) {
+  if (symbols == nullptr || value.kind != GRAFT_STRING) return to_int32(value);
+  const size_t place = symbols->names.find(view(value));
+  if (place == FieldNames::none) refuse("a string is none of its enum's symbols");
+  return symbols->numbers[place];
+}
+
+class Writer {
+ public:
+  Writer(std::string& out, Arena arena) : out_(out), arena_(arena) {}
+
+  void message(const Message& type, const Value& value) {
+    if (type.form != Form::plain && value.kind != GRAFT_MAP) return meaning(type, value);
+    const auto is_named = [](const Member& each, const Field& field) { return view(each.name) == field.name; };
+    const bool is_in_order =
+        value.kind == GRAFT_MAP && type.oneofs.empty() && std::ranges::equal(members(value), type.fields, is_named);
+    const auto arranged = is_in_order ? std::span<const Value*>() : type.names.arrange(value, false, arena_);
+    if (!type.oneofs.empty()) spread_oneofs(type, arranged);
+    for (size_t index = 0; index < type.fields.size(); ++index) {
+      const Value* given = is_in_order ? &value.as.members[index].value : arranged[index];
+      within(type.fields[index].name, [&] { field(type.fields[index], given != nullptr ? *given : null_value); });
+    }
+  }
+
+ private:
+  // A branch may be given by itself, or in the struct of its oneof.
+  void spread_oneofs(const Message& type, std::span<const Value*> arranged) const {
+    const auto is_given = [](const Value* value) { return value != nullptr && !is_null(*value); };
+    for (size_t index = 0; index < type.oneofs.size(); ++index) {
+      const Value* holder = arranged[type.fields.size() + index];
+      const auto inner = is_given(holder) ? type.names.arrange(*holder, false, arena_) : arranged;
+      size_t count = 0;
+      for (size_t place = 0; place < type.fields.size(); ++place) {
+        if (is_given(inner[place])) arranged[place] = inner[place];
+        if (type.fields[place].oneof == &type.oneofs[index] && is_given(arranged[place]) && ++count > 1) {
+          within(type.fields[place].name, [] { refuse("another branch of its oneof is set too"); });
+        }
+      }
+    }
+  }
+
+  void field(const Field& field, const Value& value) {
+    if (is_null(value)) {
+      if (field.is_required) refuse("a required field is missing");
+    } else if (field.is_repeated) {
+      repeated(field, value);
+    } else {
+      const size_t start = out_.size();
+      const size_t content = item(field, value);
+      if (!field.has_presence && out_.find_first_not_of('\0', content) == std::string::npos) out_.resize(start);
+    }
+  }
+
+  void repeated(const Field& field, const Value& value) {
+    if (field.is_map && value.kind != GRAFT_LIST) {
+      for_each_entry(value, [&](const Value& key, const Value& content) {
+        tag(field, Wire::sized);
+        sized([&] {
+          this->field(field.message->fields[0], key);
+          this->field(field.message->fields[1], content);
+        });
+      });
+    } else if (field.is_packed && !items(value).empty()) {
+      tag(field, Wire::sized);
+      sized([&] { for_each_item(value, [&](const Value& each) { scalar(field, each); }); });
+    } else {
+      for_each_item(value, [&](const Value& each) { item(field, each); });
+    }
+  }
+
+  // Gives where the content starts.
+  size_t item(const Field& field, const Value& value) {
+    tag(field, field.wire);
+    const size_t content = out_.size();
+    if (field.message == nullptr) {
+      scalar(field, value);
+    } else if (field.wire == Wire::sized) {
+      sized([&] { message(*field.message, value); });
+    } else {
+      message(*field.message, value);
+      tag(field, Wire::end_of_group);
+    }
+    return content;
+  }
+
+  void tag(const Field& field, Wire wire) { append_varint(out_, (field.number << 3U) | std::to_underlying(wire)); }
+
+  // Most lengths take the one byte that is left for them.
+  template <class Body>
+  void sized(Body body) {
+    out_.push_back('\0');
+    const size_t start = out_.size();
+    body();
+    const size_t size = out_.size() - start;
+    out_[start - 1] = static_cast<char>(size);
+    if (size < 0x80) return;
+    std::string length;
+    append_varint(length, size);
+    out_.replace(start - 1, 1, length);
+  }
+
+  void bytes(std::string_view content) {
+    append_varint(out_, content.size());
+    out_ += content;
+  }
+
+  void scalar(const Field& field, const Value& value) {
+    switch (field.type) {
+      case Type::string:
+        return bytes(value.kind == GRAFT_STRING ? view(value) : to_text(value, arena_));
+      case Type::bytes:
+        return bytes(to_bytes(value));
+      case Type::float64:
+        return append_fixed(out_, to_double(value));
+      case Type::float32:
+        return append_fixed(out_, to_float(value));
+      case Type::boolean:
+        return out_.push_back(to_bool(value) ? 1 : 0);
+      case Type::int32:
+        return append_varint(out_, to_int32(value));
+      case Type::uint32:
+        return append_varint(out_, to_uint32(value));
+      case Type::uint64:
+        return append_varint(out_, to_unsigned(value));
+      case Type::sint32:
+        return append_varint(out_, zigzag(to_int32(value)));
+      case Type::sint64:
+        return append_varint(out_, zigzag(to_integer(value)));
+      case Type::fixed32:
+        return append_fixed(out_, to_uint32(value));
+      case Type::fixed64:
+        return append_fixed(out_, to_unsigned(value));
+      case Type::sfixed32:
+        return append_fixed(out_, to_int32(value));
+      case Type::sfixed64:
+        return append_fixed(out_, to_integer(value));
+      case Type::enumeration:
+        return append_varint(out_, to_symbol(field.symbols, value));
+      default:
+        return append_varint(out_, to_integer(value));
+    }
+  }
+
+  void meaning(const Message& type, const Value& value) {
+    const auto parts = [&](std::initializer_list<Value> all) {
+      for (size_t index = 0; index < all.size(); ++index) field(type.fields[index], all.begin()[index]);
+    };
+    const auto as_time = [&](TimeUnit unit) {
+      return unit.matches(value) ? value : unit.value_of(unit.count_of(value), arena_);
+    };
+    switch (type.form) {
+      case Form::timestamp: {
+        const graft_moment& moment = *as_time({GRAFT_LOCAL_DATE_TIME}).as.moment;
+        return parts({make_int(moment.seconds), make_int(moment.nanos)});
+      }
+      case Form::date: {
+        constexpr int64_t first_day = -719'162;
+        constexpr int64_t last_day = 2'932'896;
+        const int64_t days = as_time({GRAFT_DATE}).as.integer;
+        if (days < first_day || days > last_day) refuse("a date is not in the years 1 to 9999");
+        const std::chrono::year_month_day day(std::chrono::sys_days{std::chrono::days(days)});
+        return parts({make_int(int{day.year()}), make_int(unsigned{day.month()}), make_int(unsigned{day.day()})});
+      }
+      case Form::time_of_day: {
+        const auto [seconds, nanos] = std::div(as_time({GRAFT_LOCAL_TIME}).as.integer, nanos_per_second);
+        return parts({make_int(seconds / 3600), make_int(seconds / 60 % 60), make_int(seconds % 60), make_int(nanos)});
+      }
+      case Form::decimal: {
+        const std::string digits = to_decimal(value);
+        const int64_t scale = decimal_scale(digits);
+        return parts({make_bytes(decimal_to_bytes(digits, scale)), null_value, make_int(scale)});
+      }
+      default:
+        if (is_null(value)) refuse_kind(value, "a scalar");
+        return parts({value});
+    }
+  }
+
+  std::string& out_;
+  Arena arena_;
+};
+
+}  // namespace
+
+void write(const Message& message, const Value& value, std::string& out, Arena arena) {
+  Writer(out, arena).message(message, value);
+}
+
+}  // namespace graft::registry::protobuf
