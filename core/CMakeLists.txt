@@ -26,7 +26,7 @@ target_compile_definitions(graft_plugins PRIVATE BOOST_DLL_USE_STD_FS)
 graft_library(graft_config
   config/chain_reader.cpp config/cluster_config.cpp config/connector_options.cpp config/documents.cpp config/option_check.cpp
   config/properties.cpp config/providers.cpp config/secrets.cpp config/sink_reader.cpp config/source_reader.cpp
-  config/validation.cpp config/worker_config.cpp
+  config/validation.cpp config/worker_config.cpp config/offline.cpp config/yaml.cpp
   LINK graft_plugins yaml-cpp::yaml-cpp)
 
 graft_library(graft_pipeline
@@ -64,6 +64,25 @@ graft_library(graft_conformance
   conformance/well_formed.cpp
   LINK graft_config)
 
+graft_library(graft_preview
+  preview/graph.cpp preview/preview.cpp preview/rendering.cpp preview/samples.cpp preview/sink_preview.cpp
+  preview/svg.cpp preview/tree.cpp
+  LINK graft_pipeline)
+
+graft_library(graft_reference
+  reference/catalog.cpp reference/pages.cpp reference/starter.cpp
+  LINK graft_config)
+
+graft_library(graft_checks
+  checks/cases.cpp checks/doctor.cpp checks/graph_diff.cpp checks/lint.cpp
+  LINK graft_kafka graft_preview graft_reference)
+
+graft_library(graft_preview_routes rest/preview_routes.cpp LINK graft_preview graft_reference graft_rest)
+
+graft_library(graft_offline_commands
+  cli/check_commands.cpp cli/plugin_commands.cpp cli/sample_commands.cpp
+  LINK graft_checks graft_cli)
+
 graft_library(graft_cli
   cli/completion.cpp cli/files.cpp cli/output.cpp cli/parser.cpp
   LINK graft_config CLI11::CLI11)
@@ -76,7 +95,8 @@ graft_library(graft_commands
   cli/plugin_kit.cpp
   cli/run.cpp
   cli/verify.cpp
-  LINK graft_cli graft_conformance graft_distributed graft_rest graft_verify)
+  LINK graft_offline_commands graft_preview_routes
+  graft_cli graft_conformance graft_distributed graft_rest graft_verify)
 
 add_executable(graft cli/main.cpp cli/places.cpp)
 target_link_libraries(graft PRIVATE graft_commands CURL::libcurl)

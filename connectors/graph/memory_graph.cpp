@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "connectors/graph/validity.hpp"
 #include "connectors/graph/values.hpp"
 #include "graft/abi_sweep.h"
 #include "graft/error.hpp"
+#include "graft/outputs.hpp"
 
 namespace graft::graph {
 namespace {
@@ -36,6 +38,15 @@ bool includes(const auto& element, const auto& wanted) {
            const auto found = element.properties.find(key.first);
            return found != element.properties.end() && same_key(found->second, key.second);
          });
+}
+
+// Roughly, and without its values.
+size_t overhead_bytes(const auto& element) {
+  constexpr size_t per_entry = 128;
+  size_t bytes = 3 * per_entry;
+  for (const std::string& label : element.labels) bytes += per_entry + label.size();
+  for (const auto& [name, value] : element.properties) bytes += per_entry + name.size();
+  return bytes;
 }
 
 std::string describe(const auto& element) {
@@ -139,6 +150,7 @@ MemoryGraph::Ids MemoryGraph::relationships_between(const Change& change, const 
   };
   for (const Id start : from) {
     for (const Id end : to) {
+      watcher_(0);
       const Ids candidates =
           start < 0 && end < 0 ? find(GRAFT_RELATIONSHIP, change.identity)
                                : indexed(start < 0 || end < 0 ? end_hash(std::max(start, end)) : pair_hash(start, end));
@@ -253,6 +265,7 @@ MemoryGraph::Id MemoryGraph::create(Element element) {
 
 void MemoryGraph::store(Id id, std::optional<Element> element) {
   const bool exists = element.has_value();
+  watcher_(exists ? overhead_bytes(*element) + values_.bytes() - std::exchange(watched_bytes_, values_.bytes()) : 0);
   undo_.emplace_back(id, exchange(id, std::move(element)));
   if (exists) check_constraints(elements_.at(id));
 }
@@ -291,6 +304,28 @@ std::vector<MemoryGraph::Labels> MemoryGraph::labels_of(const Identity& identity
   std::vector<Labels> all;
   for (const Id node : find(GRAFT_NODE, identity)) all.push_back(elements_.at(node).labels);
   return all;
+}
+
+std::span<const Change> MemoryGraph::as_creates(Arena arena) const {
+  const auto identity = [&](Id id, std::span<const Text> labels = {}) {
+    return by_id(GRAFT_BY_ELEMENT_ID, arena.copy(std::string_view(std::to_string(id))), labels);
+  };
+  ArenaVector<Change> all(arena, elements_.size());
+  for (const auto& [id, element] : elements_) {
+    ArenaVector<Text> labels(arena, element.labels.size());
+    for (const std::string& label : element.labels) labels.push_back(arena.copy(text(label)));
+    ArenaVector<Member> properties(arena, element.properties.size());
+    for (const auto& [name, value] : element.properties) properties.push_back({arena.copy(text(name)), value});
+    Change& change = all.push_back(node_change(GRAFT_CREATE, identity(id, labels.span())));
+    if (element.entity == GRAFT_RELATIONSHIP) {
+      change = relationship_change(
+          GRAFT_CREATE, change.identity,
+          arena.array<End>({{GRAFT_END_MATCH, identity(element.from)}, {GRAFT_END_MATCH, identity(element.to)}}));
+    }
+    set_properties(change, properties.span());
+  }
+  std::ranges::stable_partition(all.span(), [](const Change& change) { return change.entity == GRAFT_NODE; });
+  return all.span();
 }
 
 std::vector<std::string> MemoryGraph::render() const {

@@ -28,6 +28,12 @@ class MemoryGraph {
   // Nodes, then relationships, each sorted: (:Plant {tag: 1}) and (:Plant {tag: 1})-[:GROWS_IN]->(:Bed {no: 2}).
   std::vector<std::string> render() const;
 
+  // Nodes, then relationships, each in the order of their creation and known by their element ids.
+  std::span<const Change> as_creates(Arena arena) const;
+
+  // One change can take any time and room. The watcher hears of each step with the bytes that it stores, and may throw.
+  void watch(std::function<void(size_t stored_bytes)> watcher) { watcher_ = std::move(watcher); }
+
   // The labels of each node that the identity names.
   std::vector<Labels> labels_of(const Identity& identity) const;
 
@@ -68,6 +74,7 @@ class MemoryGraph {
   void check_constraints(const Element& element) const;
 
   Target target_;
+  std::function<void(size_t)> watcher_ = [](size_t) {};
   ArenaStorage values_;
   std::map<Id, Element> elements_;
   std::set<std::pair<uint64_t, Id>> index_;  // by the hash of each property, and of each end
@@ -75,6 +82,7 @@ class MemoryGraph {
   Ids loose_;  // what the record has let go of
   Id next_id_ = 0;
   size_t choices_ = 0;
+  size_t watched_bytes_ = 0;
 };
 
 }  // namespace graft::graph

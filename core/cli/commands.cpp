@@ -1,8 +1,11 @@
 #include "core/cli/commands.hpp"
 
+#include "core/cli/check_commands.hpp"
 #include "core/cli/completion.hpp"
+#include "core/cli/plugin_commands.hpp"
 #include "core/cli/plugin_kit.hpp"
 #include "core/cli/run.hpp"
+#include "core/cli/sample_commands.hpp"
 #include "core/cli/verify.hpp"
 
 namespace graft::core {
@@ -15,6 +18,12 @@ Command all_commands() {
   std::vector<Command>& commands = graft.subcommands;
   commands.push_back(run_command());
 
+  commands.push_back(plugins_command());
+  commands.push_back(init_command());
+  commands.push_back(lint_command());
+  commands.push_back(preview_command());
+  commands.push_back(test_command());
+  commands.push_back(doctor_command());
   commands.push_back(verify_command());
 
   commands.push_back(plugin_command());

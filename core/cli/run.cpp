@@ -13,6 +13,7 @@
 
 #include "core/rest/api.hpp"
 #include "core/rest/http_server.hpp"
+#include "core/rest/preview_routes.hpp"
 #include "core/rest/request_guard.hpp"
 
 namespace graft::core {
@@ -74,6 +75,7 @@ Exit run_worker(const Arguments& arguments) {
       fmt::format("Graft {} listens on http://{}, with its state in {}", version, identity.id, assembly.state_place()));
   Router router;
   add_connect_routes(router, worker, validator, config, identity);
+  add_preview_routes(router, registry, config);
   server.serve([&](const Request& request) {
     refuse_other_origins(request, identity.host_names, identity.accepts_any_host_name);
     return router.handle(request);

@@ -18,9 +18,9 @@ bool lacks_required_option(const PluginConfig& config) {
   });
 }
 
-bool is_workers(const graft_option& option) { return std::string_view(option.name).starts_with("plugins."); }
-
 }  // namespace
+
+bool is_workers(const graft_option& option) { return std::string_view(option.name).starts_with("plugins."); }
 
 // An option named plugins.* is a limit that the worker's owner sets, so it comes from the worker's file alone.
 std::vector<OwnedSetting> ChainReader::settings(const TypedConfig& config, const Plugin& plugin,

@@ -10,6 +10,9 @@ namespace graft::core {
 
 enum class Direction : uint8_t { from_kafka, to_kafka };
 
+// Whether only the worker's file may set it.
+bool is_workers(const graft_option& option);
+
 // After a problem, what it gives is incomplete.
 class ChainReader {
  public:

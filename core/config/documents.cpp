@@ -1,9 +1,7 @@
 #include "core/config/documents.hpp"
 
 #include <fmt/format.h>
-#include <yaml-cpp/yaml.h>
 
-#include <boost/locale/encoding_utf.hpp>
 #include <stdexcept>
 #include <utility>
 
@@ -11,6 +9,7 @@
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/config/properties.hpp"
+#include "core/config/yaml.hpp"
 
 namespace graft::core {
 namespace {
@@ -89,13 +88,6 @@ Config from_json(const rapidjson::Value& object, const std::vector<KeyPlace>& pl
   return config;
 }
 
-// The parser's own words do not name what cannot be seen.
-std::string_view invisible_cause(std::string_view text) {
-  if (text.contains("\n\t")) return "; a line is indented with a tab, and YAML needs blanks";
-  if (text.contains("\u00A0")) return "; the file holds a non-breaking space";
-  return text.contains('\r') && !text.contains('\n') ? "; its lines end with a bare carriage return" : "";
-}
-
 class YamlFlattener {
  public:
   ConfigDocument flatten(const YAML::Node& map) {
@@ -171,29 +163,24 @@ ConfigPatch parse_json_patch(std::string_view text) {
 }
 
 ConfigDocument parse_yaml_config(std::string_view text) {
-  namespace conv = boost::locale::conv;
-  try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(conv::utf_to_utf<char>(std::string(text), conv::stop));
+  ConfigDocument document;
+  read_yaml(text, [&](const std::vector<YAML::Node>& documents) {
     if (documents.size() > 1) throw std::invalid_argument("it holds several YAML documents; give each its own file");
-    if (documents.empty() || documents[0].IsNull()) return {};
+    if (documents.empty() || documents[0].IsNull()) return;
     const YAML::Node& root = documents[0];
     if (!root.IsMap()) throw std::invalid_argument("expected YAML lines of the form \"key: value\"");
-    ConfigDocument document = YamlFlattener().flatten(root);
+    document = YamlFlattener().flatten(root);
     Config& flat = document.config;
     // A worker's `config.providers` may be written as a nested map too, but a worker has no connector class.
-    if (!root["config"] || !flat.contains("config.connector.class")) return document;
+    if (!root["config"] || !flat.contains("config.connector.class")) return;
     Config inner = under(flat, "config.");
     std::erase_if(flat, [](const auto& entry) { return entry.first.starts_with("config."); });
     for (KeyPlace& place : document.places) {
       if (place.key.starts_with("config.")) place.key.erase(0, place.key.find('.') + 1);
     }
-    return unwrapped(std::move(inner), flat, std::move(document.places));
-  } catch (const conv::conversion_error&) {
-    throw std::invalid_argument("it is not valid Unicode; save the file as UTF-8");
-  } catch (const YAML::Exception& error) {
-    throw std::invalid_argument(fmt::format("invalid YAML at line {}, column {}: {}{}", error.mark.line + 1,
-                                            error.mark.column + 1, error.msg, invisible_cause(text)));
-  }
+    document = unwrapped(std::move(inner), flat, std::move(document.places));
+  });
+  return document;
 }
 
 std::string_view typed_text(std::string_view content) {

@@ -6,7 +6,7 @@
 #include "connectors/neo4j/values/value_reader.hpp"
 #include "decoders.hpp"
 #include "field.hpp"
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "pattern_parser.hpp"
 #include "plugins/support/temporal.hpp"
 
@@ -146,6 +146,19 @@ class PatternDecoder {
 
   static uint32_t traits() { return GRAFT_CONVERGES; }
 
+  std::span<const Identity> lookups(Call call) const {
+    ArenaVector<Identity> all(call.arena());
+    for (const PatternElement& node :
+         pattern_.ends.empty() ? std::span(&pattern_.element, 1) : std::span(pattern_.ends)) {
+      ArenaVector<Text> labels(call.arena());
+      ArenaVector<Member> keys(call.arena());
+      for (const std::string& label : node.labels) labels.push_back(text(label));
+      for (const Selector& key : node.keys) keys.push_back(member(key.property, null_value));
+      all.push_back(by_keys(labels.span(), keys.span()));
+    }
+    return all.span();
+  }
+
   void decode(Call call, const Record& raw, Output<Change> output) const {
     const Arena arena = call.arena();
     FlatRecord record(raw, reader_, arena);
@@ -261,5 +274,6 @@ class PatternDecoder {
 }  // namespace
 
 const graft_plugin* pattern_decoder() { return decoder<PatternDecoder>(); }
+const graft_plugin* pattern_probe() { return decoder_probe<PatternDecoder>(); }
 
 }  // namespace graft::neo4j

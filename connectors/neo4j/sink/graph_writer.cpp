@@ -245,6 +245,14 @@ void GraphWriter::report(const Batch& batch, const Findings& findings) const {
                                            findings.unmatched_count == 1 ? "change" : "changes", examples));
 }
 
+void GraphWriter::advise(Call call, std::span<const Identity> nodes) {
+  std::vector<Change> merges;
+  for (const Identity& node : nodes) merges.push_back(node_change(GRAFT_MERGE, node));
+  const Item item{nullptr, merges.data(), static_cast<uint32_t>(merges.size())};
+  schema_.read(call, client_.connection(call));
+  schema_.advise(graph::Steps({&item, 1}, schema_.target()).forms());
+}
+
 std::string GraphWriter::explain(Call call, std::span<const Item> items) const {
   const graph::Steps steps(items, schema_.target());
   Findings findings;

@@ -27,6 +27,9 @@ class GraphWriter {
   bool write_within(Transaction& transaction, std::span<const Item> items, Findings& total);
   void report(const Batch& batch, const Findings& findings) const;
 
+  // Gives a notice for each kind of node that no index finds, and writes nothing.
+  void advise(Call call, std::span<const Identity> nodes);
+
   std::string explain(Call call, std::span<const Item> items) const;
 
  private:

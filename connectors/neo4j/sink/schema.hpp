@@ -21,6 +21,8 @@ class ServerSchema {
 
   const graph::Target& target() const { return target_; }
 
+  void read(Call call, bolt::Connection& connection);
+
   // Outside a transaction, before the items are planned.
   void prepare(Call call, bolt::Client& client, std::span<const Item> items);
 
@@ -35,7 +37,6 @@ class ServerSchema {
  private:
   using Indexes = std::multimap<std::pair<uint8_t, std::string>, graph::Names>;
 
-  void read(Call call, bolt::Connection& connection);
   void index(Call call, bolt::Client& client, uint8_t entity, std::string_view label, std::string_view key);
   bool is_indexed(uint8_t entity, const graph::NameSet& labels, const graph::NameSet& keys) const;
 

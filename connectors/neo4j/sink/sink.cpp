@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "connectors/bolt/reader.hpp"
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "plugins/support/json.hpp"
 #include "transaction.hpp"
 
@@ -125,4 +125,5 @@ std::string Sink::explain(Call call, const Batch& batch) {
 
 }  // namespace graft::neo4j
 
-GRAFT_PLUGINS(graft::sink<graft::neo4j::Sink>(), graft::neo4j::copy_inspector())
+GRAFT_PLUGINS(graft::sink<graft::neo4j::Sink>(), graft::sink_probe<graft::neo4j::Sink>(),
+              graft::neo4j::copy_inspector())

@@ -19,6 +19,7 @@ class Sink {
 
   void open(Call call, uint32_t traits);
   void probe(Call call);
+  void probe_lookups(Call call, std::span<const Identity> nodes) { graph_.advise(call, nodes); }
   void load(Call call, std::span<Position> positions) { positions_.load(call, client_, positions); }
   void claim(Call call, std::span<const Position> seen, std::span<const Position> wanted) {
     positions_.claim(call, client_, seen, wanted);

@@ -4,7 +4,7 @@
 
 #include "cdc_records.hpp"
 #include "connectors/bolt/client.hpp"
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "plugins/support/source_partition.hpp"
 #include "source_options.hpp"
 #include "sources.hpp"
@@ -27,6 +27,13 @@ std::string id_in(const Value& row) {
 }
 
 std::string only_id(const bolt::Result& result) { return id_in(result.rows.empty() ? null_value : result.rows[0]); }
+
+[[noreturn]] void rethrow_explained(const bolt::Failure& failure) {
+  if (!failure.code().ends_with(".ProcedureNotFound")) throw;
+  throw fatal(
+      "this server has no db.cdc.query, which takes Aura or Neo4j Enterprise 5.17 or later: for the Community "
+      "Edition use source=neo4j-outbox");
+}
 
 class ChangeDataCapture {
  public:
@@ -76,6 +83,14 @@ class ChangeDataCapture {
     }
   }
 
+  void probe(Call call) {
+    try {
+      client_.connection(call).query(call, current_id);
+    } catch (const bolt::Failure& failure) {
+      rethrow_explained(failure);
+    }
+  }
+
   void poll(Call call, Poll& poll) {
     std::this_thread::sleep_until(std::min(due_, Clock::now() + milliseconds(poll.wait_ms)));
     if (Clock::now() < due_) return;
@@ -84,10 +99,7 @@ class ChangeDataCapture {
       // The start is stored at once, or a restart before the first change would skip to a later now.
       reached = cursor_.empty() ? only_id(client_.connection(call).query(call, start_)) : read(call, poll);
     } catch (const bolt::Failure& failure) {
-      if (!failure.code().ends_with(".ProcedureNotFound")) throw;
-      throw fatal(
-          "this server has no db.cdc.query, which takes Aura or Neo4j Enterprise 5.17 or later: for the Community "
-          "Edition use source=neo4j-outbox");
+      rethrow_explained(failure);
     }
     if (reached == cursor_) return;
     cursor_ = reached;
@@ -132,5 +144,6 @@ class ChangeDataCapture {
 }  // namespace
 
 const graft_plugin* cdc_source() { return source<ChangeDataCapture>(); }
+const graft_plugin* cdc_probe() { return source_probe<ChangeDataCapture>(); }
 
 }  // namespace graft::neo4j

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "connectors/bolt/client.hpp"
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "outbox_entry.hpp"
 #include "routes.hpp"
 #include "sources.hpp"
@@ -66,6 +66,8 @@ class Outbox {
     }
     enrol(call);
   }
+
+  void probe(Call call) { rows_of(call, "CALL graft.outbox.status() YIELD reader RETURN count(reader)", {}); }
 
   void poll(Call call, Poll& poll) {
     // The next batch is claimed in the transaction that deletes the last, so that has to be in Kafka first.
@@ -192,5 +194,6 @@ class Outbox {
 }  // namespace
 
 const graft_plugin* outbox_source() { return source<Outbox>(); }
+const graft_plugin* outbox_probe() { return source_probe<Outbox>(); }
 
 }  // namespace graft::neo4j

@@ -65,7 +65,9 @@ std::string_view first_scan(const Value& plan) {
 
 Options TemplateSet::options() {
   return ValueReader::options_after({
-      Option::text("template", "Cypher that runs once for each record of a topic that has no decoder.")
+      Option::text("template",
+                   "Cypher that runs once for each record of a topic that has no decoder, such as "
+                   "MERGE (u:User {id: event.id}) SET u.name = event.name.")
           .per_topic()
           .required(),
       Option::boolean("bind.event", "Whether templates see the record's value as event.").fallback("true"),
