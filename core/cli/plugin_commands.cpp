@@ -40,8 +40,12 @@ void print_list(const Catalog& catalog) {
   std::vector<std::vector<Cell>> rows;
   for (const auto& [plugin, kind, chosen_by, prefix] : catalog.plugins) {
     if (chosen_by.empty()) continue;
-    // Two presets share the last part of their names, or differ in little else.
-    const std::string name = kind == "preset" ? std::string(plugin->name()) : plugin->aliases().front();
+    const std::string alias = plugin->aliases().front();
+    const auto shares_alias = [&](const PluginEntry& other) {
+      return other.kind == kind && other.plugin->aliases().front() == alias;
+    };
+    const std::string name =
+        std::ranges::count_if(catalog.plugins, shares_alias) > 1 ? std::string(plugin->name()) : alias;
     const std::string_view doc = plugin->declaration.doc;
     rows.push_back(
         {{kind}, {name, Colour::bold}, {std::string(doc.substr(0, std::min(doc.find(". "), doc.size()) + 1))}});
