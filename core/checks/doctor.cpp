@@ -92,15 +92,9 @@ void check_sink(const Registry& registry, const Patient& patient, size_t number,
   }
 }
 
-std::vector<std::string> topics_in(const Client& client) {
-  const std::set<std::string> names = list_topics(client);
-  return {names.begin(), names.end()};
-}
-
 void check_topics(const Client& client, const Subscription& subscription, Visit& visit) {
-  std::vector<std::string> names = topics_in(client);
   if (subscription.pattern) {
-    std::erase_if(names, [&](const std::string& name) { return !subscription.pattern->matches(name); });
+    const std::set<std::string> names = topics_of(client, subscription);
     return visit.say(names.empty() ? Verdict::warning : Verdict::ok, "topics.regex",
                      "matches " + counted(names.size(), "topic"));
   }
@@ -110,7 +104,8 @@ void check_topics(const Client& client, const Subscription& subscription, Visit&
       visit.say(Verdict::ok, "topic " + topic, "has " + counted(found.at(topic).partitions, "partition"));
     } else {
       visit.say(Verdict::failed, "topic " + topic,
-                "does not exist, and the connector would wait for it." + suggestion(topic, names));
+                "does not exist, and the connector would wait for it." +
+                    suggestion(topic, std::ranges::to<std::vector>(list_topics(client))));
     }
   }
 }

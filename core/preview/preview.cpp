@@ -10,10 +10,6 @@
 namespace graft::core::preview {
 namespace {
 
-// In the order of Stage.
-constexpr std::array<std::string_view, 7> stage_names{
-    "key converter", "value converter", "header converter", "transform", "decoder", "sink", "producer"};
-
 bool asks_server(const Registry& registry, const Plugin& converter) {
   return registry.find(GRAFT_CONVERTER_PROBE, converter.name()) != nullptr ||
          std::ranges::any_of(converter.options, [](const auto& option) { return (option.flags & GRAFT_ADDRESS) != 0; });
@@ -86,8 +82,7 @@ Message Session::message_of(const Sample& sample, const ChainPlan& chain, Arena 
 }
 
 void Session::add_bad(size_t sample, std::string_view topic, const Failure& failure) {
-  outcome.bad.push_back({sample + 1, samples[sample].line, std::string(topic),
-                         stage_names.at(static_cast<size_t>(failure.stage)), failure.plugin,
+  outcome.bad.push_back({sample + 1, samples[sample].line, std::string(topic), label_of(failure.stage), failure.plugin,
                          monitor.clean(failure.message)});
 }
 

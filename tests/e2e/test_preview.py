@@ -132,7 +132,7 @@ def test_bad_records_have_stage_and_cause_and_leave_no_trace(preview, outcome):
     )
     found = outcome(CUD, samples)
     stages = [(bad["record"], bad["stage"]) for bad in found["bad"]]
-    assert stages == [(2, "value converter"), (3, "decoder"), (4, "sink"), (5, "sink")]
+    assert stages == [(2, "value_converter"), (3, "decoder"), (4, "sink"), (5, "sink")]
     assert "still has relationships" in found["bad"][3]["cause"]
     assert (properties(found), found["unmatched"]) == ([{"id": 1}, {"id": 2}], [6])
     assert "DELETE" not in found["statements"][0]["text"]
@@ -172,7 +172,7 @@ def test_a_source_shows_what_kafka_would_get(outcome):
     config = {"connector.class": "GraftSource", "source": "datagen", "source.kafka.topic": "users"}
     found = outcome(config, lines({"key": "k", "value": {"id": 1}, "headers": {"n": 2}}))
     assert found["messages"] == [{"topic": "users", "key": "k", "value": '{"id":1}', "headers": {"n": "2"}}]
-    assert outcome({**config, "value.converter": "ByteArrayConverter"}, "{}")["bad"][0]["stage"] == "value converter"
+    assert outcome({**config, "value.converter": "ByteArrayConverter"}, "{}")["bad"][0]["stage"] == "value_converter"
 
 
 def test_users_text_stays_text(preview):
