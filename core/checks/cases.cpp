@@ -83,7 +83,7 @@ void compare_bad(const Case& expected, const Outcome& outcome, std::vector<std::
 void compare_sent(const Case& expected, const Outcome& outcome, std::vector<std::string>& lines) {
   std::string sent;
   for (const Statements& each : outcome.statements) sent += each.text;
-  for (const Sample& message : outcome.messages) sent += describe(message) + '\n';
+  for (const SampleRecord& message : outcome.messages) sent += describe(message) + '\n';
   const size_t earlier = lines.size();
   for (const std::string& part : expected.sends) {
     if (!sent.contains(part)) lines.push_back("- sends " + part);

@@ -15,7 +15,7 @@ struct Case {
   std::string name;
   int line = 0;
   Config config;  // over the connector file's
-  std::vector<preview::Sample> records;
+  std::vector<preview::SampleRecord> records;
   std::optional<std::vector<std::string>> graph;
   std::vector<ExpectedBad> bad;
   std::vector<std::string> sends;  // parts of the statements, or of a source's messages

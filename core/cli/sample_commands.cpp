@@ -36,7 +36,7 @@ Exit show_preview(const Arguments& arguments) {
   load_plugins(registry, files.worker);
   const auto& [path, document] = files.connectors.front();
   const ConnectorPlan plan = in_file(path, [&] { return plan_of(registry, files.worker, document.config); });
-  const std::vector<Sample> samples = read_sample_file(sample_path);
+  const std::vector<SampleRecord> samples = read_sample_file(sample_path);
   Outcome outcome;
   try {
     outcome = run(registry, plan, samples, {.may_ask_servers = true});

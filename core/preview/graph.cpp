@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/verify/value_text.hpp"
+#include "core/plugin/value_text.hpp"
 
 namespace graft::core::preview {
 namespace {

@@ -19,8 +19,8 @@ Payload payload_of(Text bytes) {
   return is_absent(bytes) ? Payload() : Payload{Payload::binary, std::string(view(bytes))};
 }
 
-Sample sample_of(const Message& message) {
-  Sample sample{
+SampleRecord sample_of(const Message& message) {
+  SampleRecord sample{
       .topic = std::string(message.topic), .key = payload_of(message.key), .value = payload_of(message.value)};
   for (const auto& [name, bytes] : message.headers) sample.headers.emplace_back(view(name), payload_of(bytes));
   return sample;
@@ -46,9 +46,9 @@ PluginConfig Session::plain_json() const {
 }
 
 void Session::spare_servers(ChainPlan& chain, bool is_reading) {
-  const auto spare = [&](PluginConfig& converter, Payload Sample::* part) {
+  const auto spare = [&](PluginConfig& converter, Payload SampleRecord::* part) {
     if (!asks_server(registry, *converter.plugin)) return;
-    const auto is_binary = [&](const Sample& sample) { return (sample.*part).form == Payload::binary; };
+    const auto is_binary = [&](const SampleRecord& sample) { return (sample.*part).form == Payload::binary; };
     if (is_reading && part != nullptr && std::ranges::any_of(samples, is_binary)) {
       if (limits.may_ask_servers) return;
       throw std::invalid_argument(
@@ -58,12 +58,12 @@ void Session::spare_servers(ChainPlan& chain, bool is_reading) {
     converter = plain_json();
     stand_ins.insert(&converter);
   };
-  spare(chain.key_converter, &Sample::key);
-  spare(chain.value_converter, &Sample::value);
+  spare(chain.key_converter, &SampleRecord::key);
+  spare(chain.value_converter, &SampleRecord::value);
   spare(chain.header_converter, nullptr);
 }
 
-Message Session::message_of(const Sample& sample, const ChainPlan& chain, Arena arena) const {
+Message Session::message_of(const SampleRecord& sample, const ChainPlan& chain, Arena arena) const {
   const auto bytes_of = [&](const Payload& payload, const PluginConfig& converter) {
     if (payload.form == Payload::null) return Text{};
     if (payload.form != Payload::text || !stand_ins.contains(&converter)) return text(payload.bytes);
@@ -124,7 +124,7 @@ void preview_source(Session& session, SourcePlan& plan) {
   }
 }
 
-Outcome run(const Registry& registry, ConnectorPlan plan, std::span<const Sample> samples, const Limits& limits) {
+Outcome run(const Registry& registry, ConnectorPlan plan, std::span<const SampleRecord> samples, const Limits& limits) {
   Session session{registry, samples, limits, Monitor({plan.name}, plan.redactor, true), {samples.size()}};
   for (const std::string& notice : plan.notices) session.note(session.monitor.clean(notice));
   try {

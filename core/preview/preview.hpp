@@ -44,7 +44,7 @@ struct Outcome {
   size_t records = 0;
   std::optional<Graph> graph;
   std::vector<Statements> statements;
-  std::vector<Sample> messages;  // of a source, as Kafka would get them
+  std::vector<SampleRecord> messages;  // of a source, as Kafka would get them
   std::vector<BadSample> bad;
   std::vector<size_t> dropped;    // records of which nothing was left to write
   std::vector<size_t> unmatched;  // records with a change that matched nothing
@@ -54,6 +54,6 @@ struct Outcome {
 
 // Writes nowhere. Throws std::invalid_argument for samples that do not suit the connector, and an Error for what would
 // fail its task.
-Outcome run(const Registry& registry, ConnectorPlan plan, std::span<const Sample> samples, const Limits& limits);
+Outcome run(const Registry& registry, ConnectorPlan plan, std::span<const SampleRecord> samples, const Limits& limits);
 
 }  // namespace graft::core::preview

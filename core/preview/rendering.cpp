@@ -10,7 +10,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/verify/value_text.hpp"
+#include "core/plugin/value_text.hpp"
 
 namespace graft::core::preview {
 namespace {
@@ -127,7 +127,7 @@ std::string describe(const BadSample& bad) {
   return fmt::format("record {} (line {}), {} {}: {}", bad.record, bad.line, bad.stage, bad.plugin, bad.cause);
 }
 
-std::string describe(const Sample& message) {
+std::string describe(const SampleRecord& message) {
   std::string line = fmt::format("{}  key {}", message.topic, payload_text(message.key));
   for (const auto& [name, payload] : message.headers)
     line += fmt::format("  header {}={}", name, payload_text(payload));
@@ -183,7 +183,7 @@ std::string as_json(const Outcome& outcome) {
     json.key("statements").array(outcome.statements, [&](const Statements& each) {
       json.map(Config{{"sink", std::string(each.sink)}, {"text", valid_text(each.text)}});
     });
-    json.key("messages").array(outcome.messages, [&](const Sample& each) {
+    json.key("messages").array(outcome.messages, [&](const SampleRecord& each) {
       json.object([&] {
         json.key("topic").value(each.topic);
         write_payload(json, "key", each.key);

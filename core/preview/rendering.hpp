@@ -14,7 +14,7 @@ std::string as_svg(const Outcome& outcome);
 // Such as "record 3 (line 5), decoder cud: …".
 std::string describe(const BadSample& bad);
 // Topic, key, headers and value.
-std::string describe(const Sample& message);
+std::string describe(const SampleRecord& message);
 // Such as "10 records, 1 bad: 7 nodes, 2 relationships".
 std::string summary(const Outcome& outcome);
 

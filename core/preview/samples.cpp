@@ -50,17 +50,17 @@ int64_t read_number(const Tree* tree, int64_t most) {
 
 }  // namespace
 
-Sample read_sample(const Tree& tree) {
+SampleRecord read_sample(const Tree& tree) {
   if (!has_parts(tree)) return {.line = tree.line, .value = payload_of(tree)};
   try {
     tree.allow_only(parts);
     const Tree* topic = tree.find("topic");
-    Sample sample{tree.line,
-                  std::string(topic != nullptr ? trim(topic->scalar()) : ""),
-                  static_cast<int32_t>(read_number(tree.find("partition"), INT32_MAX)),
-                  read_number(tree.find("timestamp"), INT64_MAX),
-                  read_part(tree, "key"),
-                  read_part(tree, "value")};
+    SampleRecord sample{tree.line,
+                        std::string(topic != nullptr ? trim(topic->scalar()) : ""),
+                        static_cast<int32_t>(read_number(tree.find("partition"), INT32_MAX)),
+                        read_number(tree.find("timestamp"), INT64_MAX),
+                        read_part(tree, "key"),
+                        read_part(tree, "value")};
     if (const Tree* headers = tree.find("headers"); headers != nullptr && headers->kind != Tree::null) {
       if (headers->kind != Tree::map) headers->refuse("headers must be a map");
       for (const Tree& header : headers->children) sample.headers.emplace_back(header.name, payload_of(header));
@@ -72,10 +72,10 @@ Sample read_sample(const Tree& tree) {
   }
 }
 
-std::vector<Sample> read_samples(std::string_view content, const std::filesystem::path& path) {
+std::vector<SampleRecord> read_samples(std::string_view content, const std::filesystem::path& path) {
   const std::string_view text = typed_text(content);
   const Syntax syntax = syntax_of(text, path);
-  std::vector<Sample> samples;
+  std::vector<SampleRecord> samples;
   read_each(text, syntax, [&](const Tree& tree) {
     // Any text at all is a YAML scalar.
     if (syntax == Syntax::yaml && tree.kind == Tree::string) {
@@ -86,10 +86,11 @@ std::vector<Sample> read_samples(std::string_view content, const std::filesystem
   return samples;
 }
 
-std::vector<Sample> read_sample_file(const std::filesystem::path& path) {
+std::vector<SampleRecord> read_sample_file(const std::filesystem::path& path) {
   constexpr size_t most_mebibytes = 256;
   try {
-    std::vector<Sample> samples = read_samples(read_file(path == "-" ? "/dev/stdin" : path, most_mebibytes), path);
+    std::vector<SampleRecord> samples =
+        read_samples(read_file(path == "-" ? "/dev/stdin" : path, most_mebibytes), path);
     if (samples.empty()) throw std::invalid_argument("it holds no records");
     return samples;
   } catch (const std::invalid_argument& error) {

@@ -14,7 +14,7 @@ struct Payload {
   std::string bytes;
 };
 
-struct Sample {
+struct SampleRecord {
   int line = 0;
   std::string topic;  // empty for the connector's first
   int32_t partition = 0;
@@ -25,12 +25,12 @@ struct Sample {
 };
 
 // A map of `value` and no more than a record's other parts, or else the value itself.
-Sample read_sample(const Tree& tree);
+SampleRecord read_sample(const Tree& tree);
 
 // JSON lines, a JSON array or YAML. A path helps to tell which.
-std::vector<Sample> read_samples(std::string_view content, const std::filesystem::path& path = {});
+std::vector<SampleRecord> read_samples(std::string_view content, const std::filesystem::path& path = {});
 
 // `-` is standard input. A file without records is refused.
-std::vector<Sample> read_sample_file(const std::filesystem::path& path);
+std::vector<SampleRecord> read_sample_file(const std::filesystem::path& path);
 
 }  // namespace graft::core::preview

@@ -16,14 +16,14 @@ struct Session {
   void spare_servers(ChainPlan& chain, bool is_reading);
 
   // For a chain that reads it.
-  Message message_of(const Sample& sample, const ChainPlan& chain, Arena arena) const;
+  Message message_of(const SampleRecord& sample, const ChainPlan& chain, Arena arena) const;
 
   void add_bad(size_t sample, std::string_view topic, const Failure& failure);
   void note(std::string sentence);
   void check_time() const;
 
   const Registry& registry;
-  std::span<const Sample> samples;
+  std::span<const SampleRecord> samples;
   const Limits& limits;
   Monitor monitor;
   Outcome outcome;

@@ -43,7 +43,7 @@ class SinkPreview {
  private:
   using Entries = std::span<const Entry* const>;
 
-  std::string topic_of(const Sample& sample) const {
+  std::string topic_of(const SampleRecord& sample) const {
     const auto& [listed, pattern] = plan_.subscription;
     const Tree place{.line = sample.line};
     if (sample.topic.empty()) {
@@ -61,7 +61,7 @@ class SinkPreview {
   void decode() {
     std::map<TopicPartition, uint32_t> numbers;
     std::vector<uint32_t> partition_of;
-    for (const Sample& sample : session_.samples) {
+    for (const SampleRecord& sample : session_.samples) {
       const auto [entry, is_new] = numbers.try_emplace({topic_of(sample), sample.partition}, numbers.size());
       if (is_new) partitions_.push_back(builder_.partition_for(entry->first));
       partition_of.push_back(entry->second);

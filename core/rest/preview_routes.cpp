@@ -24,9 +24,9 @@ constexpr Millis longest_time(5000);
 // The server's other threads stay free for the rest of the API.
 constexpr int most_at_once = 2;
 
-std::vector<Sample> samples_in(const Tree& records) {
+std::vector<SampleRecord> samples_in(const Tree& records) {
   if (records.kind == Tree::string) return read_samples(records.text);
-  std::vector<Sample> samples;
+  std::vector<SampleRecord> samples;
   for (const Tree& record : records.items()) samples.push_back(read_sample(record));
   return samples;
 }
@@ -53,7 +53,7 @@ Response preview_reply(const Registry& registry, const WorkerConfig& worker, con
   if (body.children.size() < 2) throw HttpError(400, R"(A preview needs "config" and "records")");
   Config config = parse_json_config(body.find("config")->json()).config;
   config.try_emplace("name", "preview");
-  const std::vector<Sample> samples = samples_in(*body.find("records"));
+  const std::vector<SampleRecord> samples = samples_in(*body.find("records"));
   if (samples.size() > most_records)
     throw HttpError(413, fmt::format("A preview takes at most {} records", most_records));
 
