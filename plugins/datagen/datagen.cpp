@@ -43,7 +43,7 @@ class Datagen {
         iterations_(settings.integer("iterations")),
         seed_(settings.find("random.seed") != nullptr ? settings.integer("random.seed") : std::random_device()()),
         quickstart_(*std::ranges::find(quickstarts(), settings.text("quickstart"), &Quickstart::name)) {
-    const auto names = fields(*quickstart_.schema) | std::views::transform([](auto field) { return view(field.name); });
+    const auto names = fields(quickstart_.schema) | std::views::transform([](auto field) { return view(field.name); });
     const std::string_view typed = settings.text("schema.keyfield");
     key_field_ =
         static_cast<size_t>(std::ranges::find(names, typed.empty() ? quickstart_.key_field : typed) - names.begin());
@@ -99,12 +99,9 @@ class Datagen {
   }
 
   Record next_record(Arena arena) {
-    const auto values = quickstart_.make(random_, arena);
-    const auto members = arena.allocate<Member>(values.size());
-    std::ranges::transform(
-        fields(*quickstart_.schema), values, members.begin(),
-        [](graft_field field, const Value& value) { return Member{field.name, with_schema(value, field.schema)}; });
-    Record record = make_record(topic_, members[key_field_].value, with_schema(make_map(members), quickstart_.schema));
+    const Draw draw{random_, arena, made_ * std::max(host_.task_count(), 1) + host_.task_id()};
+    const Value value = make_struct(quickstart_.schema, quickstart_.make(draw), arena);
+    Record record = make_record(topic_, members(value)[key_field_].value, value);
     record.headers = make_map(
         arena.array({member("task.generation", make_int(generation_)), member("task.id", make_int(host_.task_id())),
                      member("current.iteration", make_int(made_++))}));

@@ -21,10 +21,12 @@ def main(arguments: Sequence[str]) -> int:
         if copied != values:
             source.graph_difference = sink.graph_difference = "the copy differs from the file"
 
-        topic = bench.kafka.create_topic()
-        options = {"kafka.topic": topic, "max.interval": "0", "iterations": str(count)}
-        config = {"source": "datagen"} | {f"source.{key}": value for key, value in options.items()}
-        datagen = source_cost(bench, config, topic, count)
-        if (users := sum("userid" in value for value in topic_cost(bench, {}, topic)[1])) != count:
-            datagen.graph_difference = f"{users} users"
-    return print_costs({"file source": source, "file sink, JSON lines": sink, "datagen": datagen})
+        runs = {"file source": source, "file sink, JSON lines": sink}
+        for quickstart, field in (("users", "userid"), ("orders", "address")):
+            topic = bench.kafka.create_topic()
+            options = {"kafka.topic": topic, "quickstart": quickstart, "max.interval": "0", "iterations": str(count)}
+            config = {"source": "datagen"} | {f"source.{key}": value for key, value in options.items()}
+            run = runs[f"datagen, {quickstart}"] = source_cost(bench, config, topic, count)
+            if (made := sum(field in value for value in topic_cost(bench, {}, topic)[1])) != count:
+                run.graph_difference = f"{made} {quickstart}"
+    return print_costs(runs)

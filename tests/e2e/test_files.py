@@ -1,5 +1,6 @@
 """The file source and sink, and the worker's limit on them."""
 
+import json
 import shutil
 
 from stack.kafka_client import unique_name
@@ -27,6 +28,16 @@ def test_the_example_copies_a_file_across_a_restart(kafka, start_worker, tmp_pat
     worker.start()
     eventually(lambda: copy.read_text().endswith("almond\n"))
     assert copy.read_text() == original.read_text()
+
+
+def test_the_datagen_example_numbers_orders_across_tasks(kafka, start_worker, tmp_path, eventually):
+    topic, file = kafka.create_topic(), tmp_path / "orders.properties"
+    file.write_text((EXAMPLE / file.name).read_text().replace("topic=orders", f"topic={topic}"))
+    start_worker(None, [file])
+    eventually(lambda: kafka.end_offsets(topic)[0] == 20)
+    orders = {int(record.key): json.loads(record.value) for record in kafka.read(topic)}
+    assert sorted(orders) == list(range(20))
+    assert all(order["orderid"] == key and order["address"]["zipcode"] >= 10_000 for key, order in orders.items())
 
 
 def test_a_line_that_is_not_text_goes_to_the_error_policy(kafka, start_worker, tmp_path, eventually):

@@ -1,6 +1,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "plugins/converters/converters.hpp"
+#include "plugins/datagen/quickstarts.hpp"
 #include "plugins/support/json.hpp"
 #include "tests/unit/support/harness.hpp"
 
@@ -44,6 +46,24 @@ TEST_CASE("datagen makes users, keyed by their id") {
   CHECK(to_json(records[7].headers) == R"({"task.generation":0,"task.id":0,"current.iteration":7})");
   CHECK(datagen.poll().empty());
   CHECK_THAT(datagen.report().notices.at(0), ContainsSubstring("all 200 records"));
+}
+
+TEST_CASE("each quickstart's records are as its schema says, and have its key") {
+  for (const datagen::Quickstart& quickstart : datagen::quickstarts()) {
+    CAPTURE(quickstart.name);
+    Datagen source({{"quickstart", std::string(quickstart.name)}, {"iterations", "20"}});
+    test::Harness converter(converters::json_converter());
+    const auto records = source.poll();
+    REQUIRE(records.size() == 20);
+    for (const Record& record : records) {
+      graft_encoded encoded{};
+      Value read{};
+      converter.call(&graft_converter::write, &record.value, size_t{1}, &encoded);
+      converter.call(&graft_converter::read, &encoded, size_t{1}, &read);
+      REQUIRE(to_json(read) == to_json(record.value));
+      REQUIRE(to_json(record.key) == to_json(*find(read, quickstart.key_field)));
+    }
+  }
 }
 
 TEST_CASE("datagen follows its seed, key field and stored offset") {
