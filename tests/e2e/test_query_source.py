@@ -1,10 +1,16 @@
 """The source that polls Neo4j with a query."""
 
+import io
 import json
 
+import fastavro
 import pytest
+from confluent_kafka.schema_registry.avro import AvroDeserializer
+from confluent_kafka.serialization import MessageField, SerializationContext
 
 from stack.neo4j_client import CURRENT_SOURCE_CLASS, LEGACY_SOURCE_CLASS
+from stack.paths import ROOT
+from stack.registry_stand_in import RegistryStandIn
 from stack.relay import Relay
 
 T = 1_700_000_000_000
@@ -44,6 +50,63 @@ def add(neo4j, first, last, stamp):
 
 def ids(rows):
     return sorted(row["id"] for row in rows)
+
+
+def avro_rows(kafka, topic, registry):
+    official = AvroDeserializer(registry.client())
+    records = kafka.read(topic)
+    rows = [official(record.value, SerializationContext(topic, MessageField.VALUE)) for record in records]
+    assert rows == [official(record.key, SerializationContext(topic, MessageField.KEY)) for record in records]
+    return rows
+
+
+def test_the_example_writes_avro_that_the_official_deserializer_reads(neo4j, worker, kafka, topic, eventually):
+    create = "CREATE (:TestSource {name: 'Pear', surname: 'Williams', timestamp: $at}), (:TestSource {timestamp: $at})"
+    neo4j.run(create, at=(at := 4_000_000_000_000))
+    text = (ROOT / "examples/neo4j-query/avro-source.json").read_text()
+    with RegistryStandIn() as registry:
+        for written, ours in {
+            "http://localhost:8081": registry.url,
+            "bolt://localhost:7687": neo4j.uri,
+            '"password"': f'"{neo4j.password}"',
+            "my-topic": topic,
+        }.items():
+            text = text.replace(written, ours)
+        assert worker.post_connector_text(text).status_code == 201
+        eventually(lambda: kafka.end_offsets(topic)[0] == 2)
+        assert sorted(avro_rows(kafka, topic, registry), key=lambda row: row["name"] or "") == [
+            {"name": None, "surname": None, "timestamp": at},
+            {"name": "Pear", "surname": "Williams", "timestamp": at},
+        ]
+        assert len(registry.subjects[f"{topic}-value"]) == 1
+
+
+@pytest.mark.parametrize("mode", ["LEGACY", "EXTENDED"])
+def test_nulls_and_unlike_maps_only_add_optional_fields(mode, neo4j, worker, kafka, topic, eventually):
+    query = """UNWIND [{l: [{a: 1}]}, {n: 7, l: [{a: 2}, {b: 'x'}]}, {l: []}, {l: [{b: null}]}] AS row
+        WITH row WHERE 1 > $lastCheck RETURN row.n AS n, row.l AS l, 1 AS timestamp"""
+    with RegistryStandIn() as registry:
+        avro = registry.converter("Avro") | registry.converter("Avro", "key")
+        worker.create_connector(native(neo4j, topic, query, payload_mode=mode, batch_size="1") | avro)
+        eventually(lambda: kafka.end_offsets(topic)[0] == 4)
+        rows = avro_rows(kafka, topic, registry)
+        versions = [json.loads(each["schema"]) for each in registry.subjects[f"{topic}-value"]]
+
+    def plain(value):
+        if isinstance(value, dict):
+            return value[value["type"]] if "type" in value else {name: plain(each) for name, each in value.items()}
+        return list(map(plain, value)) if isinstance(value, list) else value
+
+    assert [(row.get("n"), row["l"]) for row in plain(rows)] == [
+        (None, [{"a": 1}]),
+        (7, [{"a": 2, "b": None}, {"a": None, "b": "x"}]),
+        (None, []),
+        (None, [{"a": None, "b": None}]),
+    ]
+    # What a registry asks of a new version by default: that it can read the data of the one before.
+    old, new = versions
+    first = io.BytesIO(kafka.read(topic)[0].value[5:])
+    assert plain(fastavro.schemaless_reader(first, old, new)) == {"n": None, "l": [{"a": 1, "b": None}], "timestamp": 1}
 
 
 def test_rows_that_share_a_timestamp_or_come_late_are_delivered_once(neo4j, worker, topic, values, eventually):
