@@ -7,6 +7,7 @@
 #include <ranges>
 #include <utility>
 
+#include "connectors/graph/pruning.hpp"
 #include "connectors/graph/validity.hpp"
 #include "connectors/graph/values.hpp"
 #include "graft/abi_sweep.h"
@@ -67,7 +68,7 @@ size_t MemoryGraph::apply(std::span<const Change> changes) {
   try {
     const size_t unmatched = std::ranges::count_if(changes, [&](const Change& change) {
       const bool has_matched = change.entity == GRAFT_NODE ? apply_to_nodes(change) : apply_to_relationships(change);
-      return !has_matched && (change.flags & GRAFT_SWEEP) == 0;
+      return !has_matched && !is_pruning(change);
     });
     sweep();
     return unmatched;

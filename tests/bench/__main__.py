@@ -13,7 +13,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, files, formats, gremlin, query, transforms, workers
+from bench import copying, debezium, files, formats, gremlin, query, transforms, workers
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import (
@@ -133,6 +133,7 @@ def main() -> int:
 
 PROGRAMS = {
     "copy": copying.main,
+    "debezium": debezium.main,
     "files": files.main,
     "formats": formats.main,
     "gremlin": gremlin.main,

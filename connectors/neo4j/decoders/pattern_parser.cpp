@@ -20,7 +20,25 @@ class Parser {
     like_cypher_ = peek() == '(';
     PatternElement first = node();
     if (at_end()) return {std::move(first), {}};
+    auto [relationship, second, points_left] = hop();
+    if (!at_end()) fail("expected the end of the pattern");
 
+    // The rest of a record is the relationship's, unless an end says what it does not want.
+    for (PatternElement* end : {&first, &second}) end->takes_rest = !end->excludes.empty();
+    if (points_left) std::swap(first, second);
+    return {std::move(relationship), {std::move(first), std::move(second)}};
+  }
+
+  Star star() {
+    like_cypher_ = true;
+    Star star{node()};
+    for (bool more = !at_end(); more; more = take(',')) star.hops.push_back(hop());
+    if (!at_end()) fail("expected ',' or the end of the pattern");
+    return star;
+  }
+
+ private:
+  Hop hop() {
     const bool points_left = like_cypher_ && take('<');
     if (like_cypher_) expect("-[:");
     PatternElement relationship{{name("a relationship type")}};
@@ -31,16 +49,9 @@ class Parser {
       if (points_left && peek() == '>') fail("a relationship points one way only");
       take('>');
     }
-    PatternElement second = node();
-    if (!at_end()) fail("expected the end of the pattern");
-
-    // The rest of a record is the relationship's, unless an end says what it does not want.
-    for (PatternElement* end : {&first, &second}) end->takes_rest = !end->excludes.empty();
-    if (points_left) std::swap(first, second);
-    return {std::move(relationship), {std::move(first), std::move(second)}};
+    return {std::move(relationship), node(), points_left};
   }
 
- private:
   PatternElement node() {
     PatternElement node;
     if (like_cypher_) {
@@ -145,14 +156,19 @@ class Parser {
   bool like_cypher_ = false;
 };
 
-}  // namespace
-
-std::expected<Pattern, std::string> parse_pattern(std::string_view pattern) {
+template <class Parsed>
+std::expected<Parsed, std::string> parse(std::string_view pattern, Parsed (Parser::*rule)()) {
   try {
-    return Parser(pattern).pattern();
+    return (Parser(pattern).*rule)();
   } catch (const std::invalid_argument& error) {
     return std::unexpected(error.what());
   }
 }
+
+}  // namespace
+
+std::expected<Pattern, std::string> parse_pattern(std::string_view pattern) { return parse(pattern, &Parser::pattern); }
+
+std::expected<Star, std::string> parse_star(std::string_view pattern) { return parse(pattern, &Parser::star); }
 
 }  // namespace graft::neo4j

@@ -27,7 +27,20 @@ struct Pattern {
   std::vector<PatternElement> ends;  // from and to, or none for a node
 };
 
+struct Hop {
+  PatternElement relationship;
+  PatternElement node;
+  bool points_left = false;
+};
+
+// A node and any number of its relationships: (:A{!a})-[:R]->(:B{!b}), <-[:S]-(:C{!c})
+struct Star {
+  PatternElement centre;
+  std::vector<Hop> hops;
+};
+
 // An error names the column.
 std::expected<Pattern, std::string> parse_pattern(std::string_view pattern);
+std::expected<Star, std::string> parse_star(std::string_view pattern);
 
 }  // namespace graft::neo4j

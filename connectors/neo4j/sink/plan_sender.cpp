@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "connectors/bolt/reader.hpp"
+#include "connectors/graph/pruning.hpp"
 #include "connectors/graph/row_order.hpp"
 #include "plugins/support/json.hpp"
 
@@ -222,6 +223,7 @@ void PlanSender::count_unmatched(const Sent& sent, const Value& matched) {
   for (size_t index = 0; index < did_match.size(); ++index) {
     if (did_match[index]) continue;
     const graph::Row& row = sent.statement->rows[sent.first_row + index];
+    if (graph::is_pruning(*row.change)) continue;
     findings_.unmatched_count += row.change_count;
     if (findings_.unmatched_examples.size() < max_examples) {
       findings_.unmatched_examples.push_back({&steps_.items()[row.item], describe(*sent.statement->shape)});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "connectors/graph/name_sets.hpp"
+#include "connectors/graph/pruning.hpp"
 #include "connectors/graph/values.hpp"
 #include "edits.hpp"
 #include "graft/abi_sweep.h"
@@ -120,7 +121,7 @@ Excerpt::Outcome Excerpt::apply(std::span<const MappedChange> changes, const Ori
   for (change_number_ = 0; change_number_ < changes.size(); ++change_number_) {
     const MappedChange& change = changes[change_number_];
     const bool has_matched = change.given->entity == GRAFT_NODE ? apply_to_vertex(change) : apply_to_edges(change);
-    if (!has_matched && (change.given->flags & GRAFT_SWEEP) == 0) outcome_.unmatched.push_back(&change);
+    if (!has_matched && !graph::is_pruning(*change.given)) outcome_.unmatched.push_back(&change);
     if ((change.given->flags & GRAFT_SWEEP_FROM) != 0) loose_.push_back(change.nodes[0].id);
   }
   sweep();

@@ -1,0 +1,5 @@
+#include "graft/plugin.hpp"
+
+#include "decoder.hpp"
+
+GRAFT_PLUGINS(graft::debezium::row_decoder())

@@ -1,0 +1,248 @@
+#include "row_changes.hpp"
+
+#include <fmt/format.h>
+
+#include "plugins/support/json.hpp"
+
+namespace graft::debezium {
+namespace {
+
+constexpr End open_end{GRAFT_END_ANY};
+
+Identity of_type(const Link& link) { return by_keys(link.relationship.names, {}); }
+
+bool all_keys(const Table& table, auto holds) {
+  return std::ranges::all_of(table.node.keys, holds, &Selector::field) &&
+         (!table.is_join || std::ranges::all_of(table.links[0].node.keys, holds, &Selector::field));
+}
+
+}  // namespace
+
+const Value& RowChanges::cell(const Value& row, std::string_view column) const {
+  if (const Value* found = find(row, column)) return *found;
+  throw bad_record(fmt::format("the row of {} has no column {}", table_.name, column));
+}
+
+Value RowChanges::read(std::string_view column, const Value& value, ColumnType declared) const {
+  try {
+    return reader_.read(value, declared, arena_);
+  } catch (const Error& error) {
+    throw bad_record(fmt::format("the column {} of {}: {}", column, table_.name, error.what()));
+  }
+}
+
+// As in SQL, a foreign key with a null in it refers to nothing.
+std::optional<Identity> RowChanges::node_in(const Element& node, const Value& row) const {
+  const auto keys = arena_.allocate<Member>(node.keys.size());
+  for (size_t index = 0; index < keys.size(); ++index) {
+    const auto& [property, column] = node.keys[index];
+    const Value& value = cell(row, column);
+    if (is_null(value)) return std::nullopt;
+    if (reader_.is_placeholder(value, {}, arena_)) {
+      throw bad_record(
+          fmt::format("the key {} of {} is not in the event: it needs REPLICA IDENTITY FULL", column, table_.name));
+    }
+    keys[index] = member(property, read(column, value, table_.type_of(column)));
+  }
+  return by_keys(node.names, keys);
+}
+
+Identity RowChanges::required_node_in(const Element& node, const Value& row) const {
+  if (const auto found = node_in(node, row)) return *found;
+  throw bad_record(fmt::format("a row of {} has a null in its node's key", table_.name));
+}
+
+std::span<const Member> RowChanges::properties_of(const Element& element, const Value& before, const Value& after) {
+  ArenaVector<Member> chosen(arena_, after.size + element.includes.size());
+  const auto choose = [&](std::string_view property, std::string_view column, const Value* value) {
+    // A column that only shares a key's name must not change the key.
+    if (std::ranges::contains(element.keys, property, &Selector::property)) return;
+    const ColumnType type = table_.type_of(column);
+    if (reader_.is_placeholder(*value, type, arena_)) {
+      value = find(before, column);
+      if (value == nullptr || is_null(*value) || !has_whole(before) || reader_.is_placeholder(*value, type, arena_)) {
+        unavailable_column_ = column;
+        return;
+      }
+    }
+    chosen.push_back(member(property, read(column, *value, type)));
+  };
+  for (const Member& each : element.takes_rest ? members(after) : std::span<const Member>()) {
+    const std::string_view column = view(each.name);
+    if (!std::ranges::contains(table_.not_in_rest, column)) choose(column, column, &each.value);
+  }
+  for (const auto& [property, column] : element.includes) choose(property, column, &cell(after, column));
+  return chosen.span();
+}
+
+std::span<const End> RowChanges::ends_of(const Link& link, const End& own, const End& other) const {
+  return link.points_left ? arena_.array({other, own}) : arena_.array({own, other});
+}
+
+bool RowChanges::is_identifying(std::string_view column) const {
+  return !all_keys(table_, [&](std::string_view key) { return key != column; });
+}
+
+// A join table whose primary key is not just its two ends may have many rows between them, or move one.
+bool RowChanges::has_own_id() const {
+  if (!table_.is_join || is_null(key_)) return false;
+  if (key_.kind != GRAFT_MAP) {
+    throw bad_record(fmt::format("the record's key is {}, and {} needs its columns: see key.converter", kind_name(key_),
+                                 table_.name));
+  }
+  const auto is_of_an_end = [&](const Member& each) { return is_identifying(view(each.name)); };
+  return !std::ranges::all_of(members(key_), is_of_an_end) ||
+         !all_keys(table_, [&](std::string_view column) { return find(key_, column) != nullptr; });
+}
+
+Identity RowChanges::own_id() const {
+  const auto sorted = arena_.copy(members(key_));
+  std::ranges::sort(sorted, {}, [](const Member& each) { return view(each.name); });
+  std::string id(table_.name);
+  for (const Member& each : sorted) append_json(id += ':', each.value);
+  // The Gremlin sink keeps that character for its own ids.
+  for (size_t brace = id.find('{'); brace != std::string::npos; brace = id.find('{', brace))
+    id.replace(brace, 1, "\\u007b");
+  return by_id(GRAFT_BY_SOURCE_ID, arena_.copy(id), table_.links[0].relationship.names);
+}
+
+bool RowChanges::is_found_by_key() const {
+  return has_own_id() || all_keys(table_, [&](std::string_view column) { return find(key_, column) != nullptr; });
+}
+
+// Where PostgreSQL has logged only the primary key, the other columns come as null, or as zero if they are NOT NULL.
+bool RowChanges::has_whole(const Value& before) const {
+  return std::ranges::any_of(members(before), [&](const Member& each) {
+    const Value& value = each.value;
+    const bool is_zero = is_null(value) || (value.kind == GRAFT_STRING && value.size == 0) || as_float(value) == 0.0 ||
+                         (value.kind == GRAFT_BOOL && value.as.integer == 0);
+    return !is_zero && find(key_, view(each.name)) == nullptr;
+  });
+}
+
+void RowChanges::require_whole(const Value& before) const {
+  if (key_.kind == GRAFT_MAP ? has_whole(before) : before.kind == GRAFT_MAP) return;
+  throw bad_record(
+      fmt::format("the event does not have the old key of the row of {}: map its primary key, or give the "
+                  "table REPLICA IDENTITY FULL",
+                  table_.name));
+}
+
+bool RowChanges::has_moved(const Value& before, const Value& after) const {
+  return !all_keys(table_, [&](std::string_view column) {
+    const Value* old = find(before, column);
+    return old == nullptr || to_json(*old) == to_json(cell(after, column));
+  });
+}
+
+void RowChanges::write(const Value& before, const Value& after, bool is_update) {
+  if (is_update && !is_found_by_key() && key_.kind == GRAFT_MAP) require_whole(before);
+  if (is_update && !has_own_id() && has_moved(before, after)) remove_by_row(before);
+  if (table_.is_join) return write_join(before, after, is_update);
+  Change node = node_change(GRAFT_MERGE, required_node_in(table_.node, after));
+  set_properties(node, properties_of(table_.node, before, after));
+  output_.add(node);
+  write_foreign_keys(node.identity, after);
+}
+
+// Events need not say what a foreign key was, so all relationships of its kind go but those that the row has now.
+void RowChanges::write_foreign_keys(const Identity& own, const Value& after) {
+  const End matched{GRAFT_END_MATCH, own};
+  for (const Link& link : table_.links) {
+    const auto is_like = [&](const Link& other) { return link.is_like(other); };
+    if (&*std::ranges::find_if(table_.links, is_like) != &link) continue;
+    ArenaVector<Identity> targets(arena_, 1);
+    for (const Link& each : table_.links) {
+      if (const auto target = is_like(each) ? node_in(each.node, after) : std::nullopt) targets.push_back(*target);
+    }
+    Change stale = relationship_change(GRAFT_DELETE, of_type(link), ends_of(link, matched, open_end));
+    set_spared(stale, targets.span());
+    output_.add(stale);
+    for (const Identity& target : targets.span()) {
+      output_.add(relationship_change(GRAFT_MERGE, of_type(link),
+                                      ends_of(link, {GRAFT_END_MERGE, own}, {GRAFT_END_MERGE, target})));
+    }
+  }
+}
+
+void RowChanges::write_join(const Value& before, const Value& after, bool is_update) {
+  const Link& link = table_.links[0];
+  const Identity identity = has_own_id() ? own_id() : of_type(link);
+  const auto own = node_in(table_.node, after);
+  const auto other = node_in(link.node, after);
+  const auto properties = properties_of(link.relationship, before, after);
+  const bool may_have_moved = is_update && has_own_id();
+  if (may_have_moved && (!own || !other || unavailable_column_.empty())) remove(before);
+  if (!own || !other) return;
+  const auto ends = ends_of(link, {GRAFT_END_MERGE, *own}, {GRAFT_END_MERGE, *other});
+  if (may_have_moved && !unavailable_column_.empty()) remove_if_moved(identity, ends);
+  Change change = relationship_change(GRAFT_MERGE, identity, ends);
+  set_properties(change, properties);
+  output_.add(change);
+}
+
+// For a relationship that holds a value which the event lacks. Each delete spares it only if one end is right.
+void RowChanges::remove_if_moved(const Identity& relationship, std::span<const End> ends) {
+  const auto remove_unless = [&](const End& from, const End& to, const End& kept) {
+    Change change = relationship_change(GRAFT_DELETE, relationship, arena_.array({from, to}));
+    set_spared(change, {&kept.node, 1});
+    output_.add(change);
+  };
+  remove_unless(open_end, open_end, ends[0]);
+  remove_unless({GRAFT_END_MATCH, ends[0].node}, open_end, ends[1]);
+  remove_unless(open_end, {GRAFT_END_MATCH, ends[0].node}, ends[0]);
+  remove_unless(open_end, open_end, ends[1]);
+}
+
+void RowChanges::remove(const Value& before) {
+  if (has_own_id()) return output_.add(relationship_change(GRAFT_DELETE, own_id(), arena_.array({open_end, open_end})));
+  if (!is_found_by_key()) require_whole(before);
+  remove_by_row(before.kind == GRAFT_MAP ? before : key_);
+}
+
+void RowChanges::remove_by_row(const Value& row) {
+  if (!table_.is_join) {
+    Change change = node_change(GRAFT_DELETE, required_node_in(table_.node, row));
+    change.flags = GRAFT_DETACH;
+    return output_.add(change);
+  }
+  const Link& link = table_.links[0];
+  const auto own = node_in(table_.node, row);
+  const auto other = node_in(link.node, row);
+  if (!own || !other) return;
+  output_.add(relationship_change(GRAFT_DELETE, of_type(link),
+                                  ends_of(link, {GRAFT_END_MATCH, *own}, {GRAFT_END_MATCH, *other})));
+}
+
+bool RowChanges::rename(const Value& before, const Value& new_key) {
+  if (table_.is_join || new_key.kind != GRAFT_MAP) return false;
+  if (!is_found_by_key()) require_whole(before);
+  const Value& old_row = before.kind == GRAFT_MAP ? before : key_;
+  ArenaVector<Member> keys(arena_);
+  for (const auto& [property, column] : table_.node.keys) {
+    // A header has no schema, so the old value's says what the new one is.
+    const ColumnType known = ColumnType::of(cell(old_row, column));
+    if (const Value* value = find(new_key, column)) {
+      keys.push_back(
+          member(property, read(column, *value, known.encoding != nullptr ? known : table_.type_of(column))));
+    }
+  }
+  Change change = node_change(GRAFT_UPDATE, required_node_in(table_.node, old_row));
+  set_properties(change, keys.span());
+  output_.add(change);
+  return true;
+}
+
+void RowChanges::truncate() {
+  if (!table_.is_alone || (!table_.is_join && table_.node.labels.empty())) {
+    throw bad_record(
+        fmt::format("{} was truncated, and its part of the graph cannot be told from the rest", table_.name));
+  }
+  Change change = table_.is_join
+                      ? relationship_change(GRAFT_DELETE, of_type(table_.links[0]), arena_.array({open_end, open_end}))
+                      : node_change(GRAFT_DELETE, by_keys(table_.node.names, {}));
+  if (!table_.is_join) change.flags = GRAFT_DETACH;
+  output_.add(change);
+}
+
+}  // namespace graft::debezium

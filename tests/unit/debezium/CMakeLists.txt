@@ -1,0 +1,1 @@
+graft_unit_test(debezium database_test.cpp events_test.cpp LINK graft_converters graft_debezium graft_graph test_support)

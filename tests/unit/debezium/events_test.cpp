@@ -1,0 +1,184 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "connectors/debezium/decoder.hpp"
+#include "connectors/debezium/event.hpp"
+#include "connectors/graph/values.hpp"
+#include "plugins/converters/converters.hpp"
+#include "plugins/support/temporal.hpp"
+#include "tests/unit/decoders/copy.hpp"
+
+using namespace graft;
+using Catch::Matchers::ContainsSubstring;
+using test::Lines;
+
+namespace {
+
+std::string event(char op, std::string_view before, std::string_view after, std::string_view table = "t") {
+  return fmt::format(R"({{"op":"{}","before":{},"after":{},"source":{{"db":"shop","schema":"public","table":"{}"}}}})",
+                     op, before, after, table);
+}
+
+struct Rows : test::Copy {
+  explicit Rows(core::Config options = {})
+      : Copy(debezium::row_decoder(), core::overlaid({{"node.t", "(:T{!id})"}}, std::move(options))) {}
+};
+
+// The property that a column of that schema gives, through the JSON converter.
+std::string by_schema(std::string_view schema, std::string_view value) {
+  test::Harness converter(converters::json_converter());
+  const std::string bytes = fmt::format(
+      R"({{"schema":{{"type":"struct","fields":[{{"field":"op","type":"string"}},
+      {{"field":"source","type":"struct","fields":[{{"field":"table","type":"string"}}]}},
+      {{"field":"after","type":"struct","fields":[{{"field":"id","type":"int32"}},{{"field":"v",{}}}]}}]}},
+      "payload":{{"op":"c","source":{{"table":"t"}},"after":{{"id":1,"v":{}}}}}}})",
+      schema, value);
+  const graft_encoded input{text("t"), text(bytes)};
+  Value read{};
+  converter.call(&graft_converter::read, &input, size_t{1}, &read);
+  REQUIRE(converter.rejections().empty());
+  return Rows().apply(make_record("t", {}, read)).graph().at(0);
+}
+
+std::string without_schema(const std::string& type, std::string_view value) {
+  Rows rows(type.empty() ? core::Config{} : core::Config{{"types.t", "v:" + type}});
+  return rows.apply(event('c', "null", fmt::format(R"({{"id":1,"v":{}}})", value))).graph().at(0);
+}
+
+std::string node(std::string_view value) { return fmt::format("(:T {{id: 1, v: {}}})", value); }
+
+std::string text_node(std::string_view content) { return node(graph::render(make_string(content))); }
+
+std::string node(uint32_t kind, std::string_view iso) {
+  ArenaStorage storage;
+  return node(graph::render(parse_temporal(kind, iso, storage.arena()).value()));
+}
+
+}  // namespace
+
+TEST_CASE("times are the same with a schema and with a declared type") {
+  const std::vector<std::tuple<std::string, std::string, uint32_t, std::string>> cases{
+      {"Date", "-1", GRAFT_DATE, "1969-12-31"},
+      {"Time", "36930001", GRAFT_LOCAL_TIME, "10:15:30.001"},
+      {"MicroTime", "36930000001", GRAFT_LOCAL_TIME, "10:15:30.000001"},
+      {"MicroTime", "90000000000", GRAFT_DURATION, "PT25H"},
+      {"NanoTime", "1", GRAFT_LOCAL_TIME, "00:00:00.000000001"},
+      {"Timestamp", "1709288100250", GRAFT_LOCAL_DATE_TIME, "2024-03-01T10:15:00.25"},
+      {"MicroTimestamp", "-1", GRAFT_LOCAL_DATE_TIME, "1969-12-31T23:59:59.999999"},
+      {"NanoTimestamp", "1709288100000000007", GRAFT_LOCAL_DATE_TIME, "2024-03-01T10:15:00.000000007"},
+      {"MicroDuration", "-1500000", GRAFT_DURATION, "PT-1.5S"},
+      {"ZonedTimestamp", R"("2024-03-01T10:15:00.123456Z")", GRAFT_DATE_TIME, "2024-03-01T10:15:00.123456Z"},
+      {"ZonedTime", R"("10:15:00Z")", GRAFT_TIME, "10:15Z"},
+      {"Interval", R"("P1Y2M3DT4H5M6.78S")", GRAFT_DURATION, "P14M3DT14706.78S"},
+      {"IsoDate", R"("2024-03-01Z")", GRAFT_DATE, "2024-03-01"},
+      {"IsoTimestamp", R"("2024-03-01T10:15:00Z")", GRAFT_LOCAL_DATE_TIME, "2024-03-01T10:15"}};
+  for (const auto& [type, value, kind, iso] : cases) {
+    const auto schema =
+        fmt::format(R"("type":"{}","name":"io.debezium.time.{}")", value[0] == '"' ? "string" : "int64", type);
+    CHECK(by_schema(schema, value) == node(kind, iso));
+    CHECK(without_schema(type, value) == node(kind, iso));
+  }
+  CHECK(without_schema("ZonedTimestamp", R"("-infinity")") == text_node("-infinity"));
+  CHECK_THROWS_WITH(without_schema("Date", R"("x")"), "the column v of t: it holds a string that is no Date");
+}
+
+TEST_CASE("decimals lose no digit, and what no property can be is JSON") {
+  constexpr auto decimal =
+      R"("type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"})";
+  CHECK(by_schema(decimal, R"("+x4=")") == node("-12.5"));
+  CHECK(without_schema("Decimal(2)", R"("+x4=")") == node("-12.5"));
+  CHECK(without_schema("", R"({"scale":2,"value":"f/////////8="})") == text_node("92233720368547758.07"));
+  CHECK(without_schema("", R"("{\"a\": 1}")") == text_node(R"({"a": 1})"));
+  CHECK(without_schema("", "[1,null]") == text_node("[1,null]"));
+  CHECK(without_schema("", "[1,2]") == node("[1, 2]"));
+  CHECK(without_schema("", R"({"a":"b"})") == text_node(R"({"a":"b"})"));
+  CHECK_THAT(without_schema("", R"({"x":1.5,"y":2.5,"wkb":"AA==","srid":4326})"), ContainsSubstring("4326"));
+}
+
+TEST_CASE("an unchanged TOAST value is kept, in each of its forms") {
+  const std::string_view word = "__debezium_unavailable_value";
+  for (const std::string& placeholder :
+       Lines{fmt::format(R"("{}")", word), fmt::format(R"(["{}"])", word), fmt::format(R"({{"{0}":"{0}"}})", word),
+             R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")", R"(["b68a35a7-17ad-35b3-af2a-ae46edb4545a"])",
+             fmt::format("[{:d}]", fmt::join(word, ","))}) {
+    Rows rows;
+    rows.apply(event('c', "null", R"({"id":1,"v":"long"})"));
+    rows.apply(event('u', "null", fmt::format(R"({{"id":1,"v":{}}})", placeholder)), R"({"id":1})");
+    CHECK(rows.graph() == Lines{text_node("long")});
+  }
+}
+
+TEST_CASE("a renamed node keeps its relationships and large values") {
+  Rows rows({{"node.c", "(:C{!id})-[:OF]->(:T{!id: t})"}, {"key.changes", "rename"}});
+  rows.apply(event('r', "null", R"({"id":0,"v":"long"})")).apply(event('r', "null", R"({"id":5,"t":0})", "c"));
+  const std::string removal = event('d', R"({"id":0,"v":null})", "null");
+  Record record = make_record("t", rows.json(R"({"id":0})"), rows.json(removal));
+  record.headers = rows.json(R"({"__debezium.newkey":{"id":1}})");
+  rows.apply(record).apply(event('c', "null", R"({"id":1,"v":"__debezium_unavailable_value"})"));
+  CHECK(rows.graph().back() == "(:C {id: 5})-[:OF]->" + text_node("long"));
+  CHECK(rows.graph().size() == 3);
+}
+
+TEST_CASE("a key that is not the primary one needs the old row") {
+  Rows rows({{"node.t", "(:T{!mail, name: n})"}});
+  rows.apply(event('c', "null", R"({"id":1,"mail":"a","n":"x"})"), R"({"id":1})");
+  rows.apply(event('u', R"({"id":1,"mail":"a"})", R"({"id":1,"mail":"b","n":"x"})"), R"({"id":1})");
+  CHECK(rows.graph() == Lines{R"((:T {mail: "b", name: "x"}))"});
+  for (const std::string& each :
+       {event('u', "null", R"({"id":1,"mail":"c"})"), event('d', R"({"id":1,"mail":""})", "null")}) {
+    CHECK_THROWS_WITH(rows.apply(each, R"({"id":1})"), ContainsSubstring("REPLICA IDENTITY FULL"));
+  }
+}
+
+TEST_CASE("tables are found by any ending of their full name") {
+  Rows rows({{"node.public.t", "(:P{!id})"}, {"node.other.t", "(:O{!id})"}, {"skip.tables", "log"}});
+  rows.apply(event('c', "null", R"({"id":1})")).apply(event('c', "null", "{}", "log"));
+  CHECK(rows.graph() == Lines{"(:P {id: 1})"});
+  CHECK_THROWS_WITH(rows.apply(event('c', "null", "{}", "u")), ContainsSubstring("shop.public.u is not mapped"));
+  CHECK(rows.apply(event('t', "null", "null")).graph().empty());
+}
+
+TEST_CASE("what is no event of a row is refused with advice") {
+  CHECK_THROWS_WITH(Rows().apply(R"({"id":1})"), ContainsSubstring("must not be flattened"));
+  CHECK_THROWS_WITH(Rows().apply(R"({"schema":{"type":"struct"},"payload":{}})"), ContainsSubstring("schemas.enable"));
+  CHECK_THROWS_WITH(Rows().apply(event('c', "null", R"({"no":1})")), "the row of t has no column id");
+  CHECK_THROWS_WITH(Rows().apply(event('u', "null", R"("{}")")), ContainsSubstring("must be a row"));
+}
+
+TEST_CASE("a mapping that cannot work is refused") {
+  const auto refuses = [](core::Config options, const std::string& cause) {
+    CHECK_THROWS_WITH(Rows(std::move(options)), ContainsSubstring(cause));
+  };
+  refuses({{"node.t", "(:T{!id})-[:R]->(:B{!id: b}) x"}}, "column 30");
+  refuses({{"relationship.j", "(:T{!id})"}}, "must be one relationship");
+  refuses({{"types.t", "v:Decimal"}}, "is not a column and its type");
+  refuses({{"node.t", "(:T{!id})-[:HAS]->(:B{!id: b})"}, {"node.c", "(:C{!id})<-[:HAS]-(:T{!id: t})"}}, "another type");
+  CHECK_NOTHROW(Rows({{"node.t", "(:T{!id})-[:IN]->(:B{!id: b})"}, {"node.b", "(:B{!id})-[:IN]->(:B{!id: up})"}}));
+}
+
+TEST_CASE("events are ordered by each database's log") {
+  const std::vector<Lines> ascending{
+      {R"("connector":"postgresql","sequence":"[null,\"90\"]","lsn":90)",
+       R"("connector":"postgresql","sequence":"[\"95\",\"80\"]","lsn":80)",
+       R"("connector":"postgresql","sequence":"[\"95\",\"99\"]","lsn":99)"},
+      {R"("connector":"mysql","file":"db2-bin.000009","pos":900,"row":0)",
+       R"("connector":"mysql","file":"db2-bin.000009","pos":900,"row":1)",
+       R"("connector":"mysql","file":"db2-bin.000010","pos":4,"row":0)"},
+      {R"("connector":"sqlserver","commit_lsn":"0000002a:00000f58:0005","change_lsn":"0000002a:00000f58:0002")",
+       R"("connector":"sqlserver","commit_lsn":"0000002a:00000f58:0005","change_lsn":"0000002a:00000f58:0003")",
+       R"("connector":"sqlserver","commit_lsn":"0000002b:00000010:0001","change_lsn":"0000002a:00000010:0001")"}};
+  ArenaStorage storage;
+  for (const Lines& sources : ascending) {
+    std::pair<int64_t, int64_t> last;
+    for (const std::string& source : sources) {
+      for (const char op : {'d', 'c'}) {
+        const auto json = fmt::format(R"({{"op":"{}","after":{{}},"source":{{{}}}}})", op, source);
+        const graft_order order = debezium::Event(parse_json(json, storage.arena())).order();
+        CHECK(std::exchange(last, {order.transaction, order.position}) < std::pair(order.transaction, order.position));
+      }
+    }
+  }
+}
