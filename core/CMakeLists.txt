@@ -5,6 +5,7 @@ target_include_directories(graft_sdk INTERFACE sdk)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(prometheus-cpp REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.10.1)
@@ -32,7 +33,7 @@ graft_library(graft_config
 graft_library(graft_pipeline
   pipeline/background.cpp pipeline/backoff.cpp pipeline/batch_builder.cpp pipeline/batch_writer.cpp pipeline/chain.cpp
   pipeline/cloning.cpp pipeline/error_policy.cpp pipeline/merger.cpp pipeline/pass.cpp pipeline/positions.cpp pipeline/sink_task.cpp
-  pipeline/sampler.cpp pipeline/source_offsets.cpp pipeline/source_task.cpp
+  pipeline/dead_letter.cpp pipeline/sampler.cpp pipeline/source_offsets.cpp pipeline/source_task.cpp
   LINK graft_config)
 
 graft_library(graft_kafka
@@ -53,6 +54,12 @@ graft_library(graft_rest
   rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/logger_routes.cpp rest/offset_routes.cpp
   rest/request_guard.cpp rest/router.cpp
   LINK graft_cluster graft_kafka Boost::url)
+
+graft_library(graft_operations
+  operations/diff_route.cpp operations/letter_routes.cpp operations/letter_topic.cpp operations/metrics.cpp
+  operations/monitoring_routes.cpp operations/replay.cpp operations/replays.cpp operations/requests.cpp
+  operations/tap_route.cpp
+  LINK graft_kafka graft_rest prometheus-cpp::core)
 
 graft_library(graft_verify
   verify/comparison.cpp verify/element.cpp verify/expectation.cpp verify/report.cpp verify/sorter.cpp
@@ -89,13 +96,19 @@ graft_library(graft_cli
 # It runs once, and optimising it takes longer than any other file.
 set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
+graft_library(graft_remote
+  cli/remote/apply.cpp cli/remote/client.cpp cli/remote/control.cpp cli/remote/dlq.cpp cli/remote/offsets.cpp
+  cli/remote/pace.cpp cli/remote/records.cpp cli/remote/status.cpp cli/remote/summary.cpp cli/remote/tap.cpp
+  cli/remote/top.cpp
+  LINK graft_cli CURL::libcurl)
+
 graft_library(graft_commands
   cli/assembly.cpp
   cli/commands.cpp
   cli/plugin_kit.cpp
   cli/run.cpp
   cli/verify.cpp
-  LINK graft_offline_commands graft_preview_routes
+  LINK graft_offline_commands graft_preview_routes graft_operations graft_remote
   graft_cli graft_conformance graft_distributed graft_rest graft_verify)
 
 add_executable(graft cli/main.cpp cli/places.cpp)

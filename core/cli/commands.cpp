@@ -4,6 +4,7 @@
 #include "core/cli/completion.hpp"
 #include "core/cli/plugin_commands.hpp"
 #include "core/cli/plugin_kit.hpp"
+#include "core/cli/remote/commands.hpp"
 #include "core/cli/run.hpp"
 #include "core/cli/sample_commands.hpp"
 #include "core/cli/verify.hpp"
@@ -13,10 +14,14 @@ namespace graft::core {
 Command all_commands() {
   Command graft{.name = "graft",
                 .summary = "Keeps graph databases in step with Kafka, from Kafka Connect's configs.",
-                .examples = {"graft run worker.properties users-sink.json", "graft verify --help"}};
+                .examples = {"graft run worker.properties users-sink.json", "graft apply users-sink.yaml && graft top",
+                             "graft tap --help"}};
   // In the order of the help.
   std::vector<Command>& commands = graft.subcommands;
   commands.push_back(run_command());
+  commands.insert(commands.end(), {apply_command(), list_command(), status_command()});
+  std::ranges::move(control_commands(), std::back_inserter(commands));
+  commands.insert(commands.end(), {offsets_command(), top_command(), tap_command(), dlq_command()});
 
   commands.push_back(plugins_command());
   commands.push_back(init_command());

@@ -44,7 +44,10 @@ std::optional<Arguments> read_arguments(const Command& command, const std::strin
     if (!command.run && !words.empty() && !words.front().starts_with('-')) {
       std::vector<std::string> names;
       for (const Command& inner : command.subcommands) names.push_back(inner.name);
-      throw std::runtime_error(fmt::format("There is no command \"{}\".{}", words[0], suggestion(words[0], names)));
+      const std::string near = suggestion(words[0], names);
+      throw std::runtime_error(
+          fmt::format("There is no command \"{}\".{}", words[0],
+                      near.empty() ? fmt::format(" There are: {}.", fmt::join(names, ", ")) : near));
     }
     const std::string help[] = {"--help"};
     const bool is_bare_group = !command.run && words.empty();

@@ -11,6 +11,7 @@
 #include "core/cli/files.hpp"
 #include "core/kafka/clients.hpp"
 
+#include "core/operations/routes.hpp"
 #include "core/rest/api.hpp"
 #include "core/rest/http_server.hpp"
 #include "core/rest/preview_routes.hpp"
@@ -76,12 +77,18 @@ Exit run_worker(const Arguments& arguments) {
   Router router;
   add_connect_routes(router, worker, validator, config, identity);
   add_preview_routes(router, registry, config);
+  Replays replays;
+  add_monitoring_routes(router, worker);
+  add_diff_route(router, worker, validator.secrets());
+  add_tap_route(router, worker);
+  add_dead_letter_routes(router, worker, replays);
   server.serve([&](const Request& request) {
     refuse_other_origins(request, identity.host_names, identity.accepts_any_host_name);
     return router.handle(request);
   });
 
   log(Level::info, "Stopping");
+  replays.cancel_all(config.shutdown_timeout);
   const bool is_clean = worker.stop();
   log(is_clean ? Level::info : Level::error, is_clean ? "Stopped" : "Stopped, although a task had not ended");
   // Threads that wait for Kafka, or hang in a plugin, must not meet the destructors of statics.

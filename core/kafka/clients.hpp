@@ -10,6 +10,17 @@ namespace graft::core {
 
 std::unique_ptr<Consumer> make_consumer(const TaskContext& context, size_t prefetch_bytes);
 
+// A consumer that commits for a group without joining it, and reads where it is told to.
+class Reader : public Consumer {
+ public:
+  // 0 if the topic does not exist.
+  virtual size_t partition_count(const std::string& topic, const std::stop_token& stop) = 0;
+  // Instead of what it was reading.
+  virtual void read_from(const Checkpoint& start) = 0;
+};
+
+std::unique_ptr<Reader> make_reader(const TaskContext& context, const std::string& group);
+
 struct Transactions {
   std::string id;  // empty for none
   // After a failure it does not take its id back, since the next holder has to read the stored offsets first.

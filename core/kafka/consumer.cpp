@@ -9,9 +9,8 @@
 namespace graft::core {
 namespace {
 
-ClientSettings settings_for(const TaskContext& context, size_t prefetch_bytes) {
+ClientSettings settings_for(const TaskContext& context, Config typed, size_t prefetch_bytes) {
   const TaskId& id = context.monitor.id();
-  Config typed = context.plan.consumer;
   typed.emplace("group.id", "connect-" + id.connector);
   typed.emplace("client.id", fmt::format("connector-consumer-{}-{}", id.connector, id.task));
   return consumer_settings(typed, prefetch_bytes);
@@ -27,21 +26,33 @@ OffsetReset reset_policy_of(const Config& typed) {
 
 Text bytes_of(const void* data, size_t size) { return {static_cast<const char*>(data), size}; }
 
-class KafkaConsumer final : public Consumer {
+class KafkaConsumer final : public Reader {
  public:
-  KafkaConsumer(const TaskContext& context, size_t prefetch_bytes)
-      : reset_policy_(reset_policy_of(context.plan.consumer)),
-        client_(RD_KAFKA_CONSUMER, settings_for(context, prefetch_bytes),
+  KafkaConsumer(const TaskContext& context, const Config& typed, size_t prefetch_bytes)
+      : reset_policy_(reset_policy_of(typed)),
+        client_(RD_KAFKA_CONSUMER, settings_for(context, typed, prefetch_bytes),
                 RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_ERROR, context.monitor),
         queue_(rd_kafka_queue_get_consumer(client_.raw())) {
     rd_kafka_poll_set_consumer(client_.raw());
-    watcher_.emplace(client_, std::get<SinkPlan>(context.plan.flow).subscription, [this] { wake(); });
+  }
+
+  void join(const Subscription& subscription) {
+    watcher_.emplace(client_, subscription, [this] { wake(); });
+  }
+
+  size_t partition_count(const std::string& topic, const std::stop_token& stop) override {
+    return describe_topics(client_, {topic}, stop)[topic].partitions;
+  }
+
+  void read_from(const Checkpoint& start) override {
+    event_.reset();
+    client_.check(rd_kafka_assign(client_.raw(), offset_list({&start, 1}).get()), "read the topic " + start.id.topic);
   }
 
   Polled poll(Millis timeout) override {
     event_.reset();
     if (std::exchange(owes_unassign_, false)) rd_kafka_assign(client_.raw(), nullptr);
-    if (const std::optional<Topics> topics = watcher_->take_change()) subscribe(*topics);
+    if (const std::optional<Topics> topics = watcher_ ? watcher_->take_change() : std::nullopt) subscribe(*topics);
     if (recommit_at_ && system_clock().now() >= *recommit_at_) send_latest_commit();
 
     event_.reset(rd_kafka_queue_poll(queue_.get(), static_cast<int>(timeout.count())));
@@ -236,7 +247,16 @@ class KafkaConsumer final : public Consumer {
 }  // namespace
 
 std::unique_ptr<Consumer> make_consumer(const TaskContext& context, size_t prefetch_bytes) {
-  return std::make_unique<KafkaConsumer>(context, prefetch_bytes);
+  auto consumer = std::make_unique<KafkaConsumer>(context, context.plan.consumer, prefetch_bytes);
+  consumer->join(std::get<SinkPlan>(context.plan.flow).subscription);
+  return consumer;
+}
+
+std::unique_ptr<Reader> make_reader(const TaskContext& context, const std::string& group) {
+  constexpr size_t prefetch_bytes = size_t{8} << 20;
+  // A fetch that finds nothing holds up the requests behind it.
+  const Config own{{"group.id", group}, {"fetch.max.wait.ms", "50"}};
+  return std::make_unique<KafkaConsumer>(context, overlaid(context.plan.consumer, own), prefetch_bytes);
 }
 
 }  // namespace graft::core

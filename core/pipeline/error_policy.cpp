@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "core/pipeline/dead_letter.hpp"
+
 namespace graft::core {
 namespace {
 
@@ -26,7 +28,8 @@ const StageName& name_of(Stage stage) { return stage_names.at(static_cast<size_t
 
 std::string place_of(const Message& record) {
   if (record.offset < 0) return fmt::format("A record for topic {}", record.topic);
-  return fmt::format("The record at topic {}, partition {}, offset {}", record.topic, record.partition, record.offset);
+  return fmt::format("The record at topic {}, partition {}, offset {}", record.topic, record.partition,
+                     record.record_offset());
 }
 
 }  // namespace
@@ -75,7 +78,7 @@ void ErrorPolicy::send(Message letter, const Failure& failure, const std::stop_t
   const std::array<std::pair<std::string_view, std::string>, 10> context{
       {{"__connect.errors.topic", std::string(letter.topic)},
        {"__connect.errors.partition", std::to_string(letter.partition)},
-       {"__connect.errors.offset", std::to_string(letter.offset)},
+       {"__connect.errors.offset", std::to_string(letter.record_offset())},
        {"__connect.errors.connector.name", context_.plan.name},
        {"__connect.errors.task.id", std::to_string(context_.monitor.id().task)},
        {"__connect.errors.stage", std::string(name_of(failure.stage).in_connect)},
@@ -87,6 +90,10 @@ void ErrorPolicy::send(Message letter, const Failure& failure, const std::stop_t
   if (context_.plan.errors.adds_context_headers) {
     for (const auto& [name, value] : context) headers.push_back({text(name), text(value)});
   }
+  const std::string own = header_text({context_.plan.name, std::string(letter.topic), letter.partition,
+                                       letter.record_offset(), std::string(label_of(failure.stage)),
+                                       std::string(failure.plugin), cause, tolerates(), letter.headers.size()});
+  headers.push_back({text(context_header), text(own)});
   letter.topic = context_.plan.errors.dead_letter_topic;
   letter.partition = -1;
   letter.headers = headers;

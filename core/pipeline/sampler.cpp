@@ -27,8 +27,8 @@ Sampler::Sampler(Monitor* monitor, size_t origin_count) : monitor_(monitor) {
 void Sampler::take(std::string_view stage, std::span<const Message> messages, std::span<const uint32_t> origins) {
   for (size_t index = 0; index < origins.size() && follows(origins[index]); ++index) {
     const Message& message = messages[index];
-    add(origins[index],
-        {std::string(stage), std::string(message.topic), message.partition, message.offset, parts_of(message)});
+    add(origins[index], {std::string(stage), std::string(message.topic), message.partition, message.record_offset(),
+                         parts_of(message)});
   }
 }
 

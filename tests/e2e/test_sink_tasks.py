@@ -124,7 +124,7 @@ def test_a_dead_letter_is_the_record_with_its_origin_and_cause(kafka, neo4j, wor
     first, second = kafka.dead_letters(dead)
     assert list(first)[:-2] == [
         *("by", "topic", "partition", "offset", "connector.name", "task.id", "stage", "class.name"),
-        *("exception.class.name", "exception.message", "exception.stacktrace"),
+        *("exception.class.name", "exception.message", "exception.stacktrace", "__graft.error"),
     ]
     assert (first["key"], first["value"], first["by"], first["topic"]) == (b"k", b"{oops", "north", topic)
     assert [(each["offset"], each["stage"]) for each in (first, second)] == [

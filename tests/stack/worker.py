@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 import requests
 
@@ -67,11 +68,11 @@ class Worker(Server):
         return self.request("POST", "/connectors", data=text.encode(), headers={"Content-Type": "application/json"})
 
     def delete_connector(self, name: str) -> None:
-        self.call("DELETE", f"/connectors/{name}")
+        self.call("DELETE", f"/connectors/{quote(name, safe='')}")
 
     def tasks(self, name: str) -> list[dict[str, Any]]:
         """The status of each task."""
-        return list(self.call("GET", f"/connectors/{name}/status")["tasks"])
+        return list(self.call("GET", f"/connectors/{quote(name, safe='')}/status")["tasks"])
 
     def await_state(self, name: str, state: str) -> dict[str, Any]:
         """Waits until all tasks are in that state, and returns the status of the first."""

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "core/plugin/value_text.hpp"
