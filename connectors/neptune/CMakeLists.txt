@@ -1,5 +1,3 @@
-find_package(aws-c-auth REQUIRED)
-
 graft_library(graft_neptune_mapping mapping/ids.cpp mapping/mapping.cpp mapping/stored_values.cpp LINK graft_graph)
 
 graft_library(graft_neptune
@@ -7,7 +5,7 @@ graft_library(graft_neptune
   gremlin/server.cpp gremlin/sink.cpp gremlin/websocket.cpp gremlin/writes.cpp
   service/endpoint.cpp service/refusals.cpp service/signer.cpp
   writing/excerpt.cpp writing/positions.cpp writing/schedule.cpp writing/sweeping.cpp writing/writer.cpp
-  LINK graft_neptune_mapping graft_net Boost::url AWS::aws-c-auth)
+  LINK graft_neptune_mapping graft_net Boost::url graft_aws)
 
 graft_plugin(neptune plugin.cpp gremlin/inspector.cpp opencypher/server.cpp opencypher/statements.cpp
   LINK graft_neptune graft_cypher graft_neo4j_templates)

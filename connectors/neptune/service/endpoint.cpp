@@ -5,6 +5,8 @@
 #include <boost/url/parse.hpp>
 #include <cstdlib>
 
+#include "common/aws/signing.hpp"
+
 namespace graft::neptune {
 namespace {
 
@@ -49,8 +51,7 @@ void read_signing(const Settings& settings, std::string_view host, Endpoint& end
     endpoint.region = usual;
   }
   if (endpoint.signing == Signing::never) return;
-  if (endpoint.region.empty() ||
-      endpoint.region.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+  if (!aws::is_region(endpoint.region)) {
     settings.complain("aws.region", "must name the cluster's region, such as eu-west-1, for requests to be signed");
   }
   if (!endpoint.tls.enabled) {

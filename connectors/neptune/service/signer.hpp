@@ -1,20 +1,17 @@
 // Signature Version 4, with credentials from AWS's default chain.
 #pragma once
 
-#include <memory>
-
+#include "common/aws/signing.hpp"
 #include "endpoint.hpp"
-
-struct aws_credentials_provider;
 
 namespace graft::neptune {
 
-using Headers = std::vector<std::pair<std::string, std::string>>;
+using aws::Headers;
 
 class Signer {
  public:
   // Does no I/O, and leaves AWS's libraries asleep until there is something to sign. `endpoint` must outlive it.
-  explicit Signer(const Endpoint& endpoint) : endpoint_(endpoint) {}
+  explicit Signer(const Endpoint& endpoint) : endpoint_(endpoint), chain_({endpoint.profile}) {}
 
   // The headers of a GET without a body: Host, and those of the signature if there is one.
   Headers headers(Call call, std::string_view path, int64_t seconds_since_1970);
@@ -25,7 +22,7 @@ class Signer {
 
  private:
   const Endpoint& endpoint_;
-  std::shared_ptr<aws_credentials_provider> provider_;
+  aws::CredentialChain chain_;
   bool lacks_credentials_ = false;
   bool was_denied_ = false;
 };
