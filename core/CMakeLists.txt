@@ -28,7 +28,8 @@ graft_library(graft_config
   config/chain_reader.cpp config/cluster_config.cpp config/connector_options.cpp config/documents.cpp config/option_check.cpp
   config/properties.cpp config/providers.cpp config/secrets.cpp config/sink_reader.cpp config/source_reader.cpp
   config/validation.cpp config/worker_config.cpp config/offline.cpp config/yaml.cpp
-  LINK graft_plugins yaml-cpp::yaml-cpp)
+  config/client_checks.cpp config/client_sasl.cpp config/client_security.cpp config/jaas.cpp config/rest_config.cpp
+  LINK graft_plugins graft_aws graft_tls yaml-cpp::yaml-cpp)
 
 graft_library(graft_pipeline
   pipeline/background.cpp pipeline/backoff.cpp pipeline/batch_builder.cpp pipeline/batch_writer.cpp pipeline/chain.cpp
@@ -38,7 +39,7 @@ graft_library(graft_pipeline
 
 graft_library(graft_kafka
   kafka/admin.cpp kafka/client.cpp kafka/client_settings.cpp kafka/consumer.cpp kafka/producer.cpp
-  kafka/group_member.cpp kafka/group_offsets.cpp kafka/topic_reader.cpp kafka/topic_watcher.cpp
+  kafka/group_member.cpp kafka/group_offsets.cpp kafka/msk_iam.cpp kafka/topic_reader.cpp kafka/topic_watcher.cpp
   LINK graft_pipeline PkgConfig::rdkafka)
 
 graft_library(graft_cluster
@@ -51,7 +52,7 @@ graft_library(graft_distributed
   LINK graft_cluster graft_kafka)
 
 graft_library(graft_rest
-  rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/logger_routes.cpp rest/offset_routes.cpp
+  rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/http_wire.cpp rest/logger_routes.cpp rest/offset_routes.cpp
   rest/request_guard.cpp rest/router.cpp
   LINK graft_cluster graft_kafka Boost::url)
 

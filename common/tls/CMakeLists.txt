@@ -1,1 +1,1 @@
-graft_library(graft_tls jks.cpp pkcs12.cpp ssl_keys.cpp store.cpp LINK OpenSSL::Crypto)
+graft_library(graft_tls jks.cpp pkcs12.cpp protocols.cpp ssl_keys.cpp store.cpp LINK OpenSSL::SSL)

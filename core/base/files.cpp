@@ -36,6 +36,13 @@ std::string read_file(const std::filesystem::path& path, size_t most_mebibytes) 
   return content;
 }
 
+void require_regular_file(const std::filesystem::path& path) {
+  std::error_code error;
+  if (std::filesystem::is_regular_file(path, error)) return;
+  if (error) throw std::system_error(error, "cannot open " + path.string());
+  throw std::system_error(std::make_error_code(std::errc::not_supported), path.string() + " is not a regular file");
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view content) {
   const std::filesystem::path draft = path.string() + ".draft";
   const FileDescriptor file(draft, O_WRONLY | O_CREAT | O_TRUNC);

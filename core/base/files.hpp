@@ -10,6 +10,9 @@ namespace graft::core {
 // A larger file is refused.
 std::string read_file(const std::filesystem::path& path, size_t most_mebibytes = 16);
 
+// Reading a pipe or a device might never end.
+void require_regular_file(const std::filesystem::path& path);
+
 // After a crash the file has the old content or the new. Only its owner can read it.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 

@@ -15,7 +15,6 @@
 #include "core/rest/api.hpp"
 #include "core/rest/http_server.hpp"
 #include "core/rest/preview_routes.hpp"
-#include "core/rest/request_guard.hpp"
 
 namespace graft::core {
 namespace {
@@ -36,14 +35,8 @@ std::function<std::optional<std::string>()> ask_for_cluster_id(const WorkerConfi
   return [answer] { return answer.wait_for(Millis(100)) == std::future_status::ready ? answer.get() : std::nullopt; };
 }
 
-WorkerIdentity identity_of(const WorkerConfig& config, const std::vector<Listener>& listeners) {
-  const Listener& first = listeners.front();
-  WorkerIdentity identity{
-      fmt::format("{}:{}", config.advertised_host.empty() ? first.host : config.advertised_host, first.port),
-      {config.advertised_host},
-      config.allows_remote_requests};
-  for (const Listener& listener : listeners) identity.host_names.push_back(listener.host);
-  return identity;
+WorkerIdentity identity_of(const RestConfig& rest, const Listener& first) {
+  return {fmt::format("{}:{}", rest.advertised_host.empty() ? first.host : rest.advertised_host, first.port)};
 }
 
 // Throws if it cannot start; otherwise ends the process itself.
@@ -60,8 +53,9 @@ Exit run_worker(const Arguments& arguments) {
   const Validator validator(registry, config);
   // Before the server, which takes over SIGTERM, because this may wait for Kafka.
   Assembly assembly(config, validator);
-  HttpServer server(config.listeners, config.allows_remote_requests);
-  WorkerIdentity identity = identity_of(config, server.listeners());
+  HttpServer server(*config.rest);
+  const Listener listener = server.listeners().front();
+  WorkerIdentity identity = identity_of(*config.rest, listener);
   Worker worker(assembly.parts(identity.id));
   assembly.guard_against_crashes(worker);
   for (const auto& [path, document] : files.connectors) {
@@ -72,8 +66,8 @@ Exit run_worker(const Arguments& arguments) {
   worker.start();
 
   identity.kafka_cluster_id = ask_for_cluster_id(config, validator);
-  log(Level::info,
-      fmt::format("Graft {} listens on http://{}, with its state in {}", version, identity.id, assembly.state_place()));
+  log(Level::info, fmt::format("Graft {} listens on {}://{}, with its state in {}", version,
+                               listener.is_https ? "https" : "http", identity.id, assembly.state_place()));
   Router router;
   add_connect_routes(router, worker, validator, config, identity);
   add_preview_routes(router, registry, config);
@@ -82,10 +76,7 @@ Exit run_worker(const Arguments& arguments) {
   add_diff_route(router, worker, validator.secrets());
   add_tap_route(router, worker);
   add_dead_letter_routes(router, worker, replays);
-  server.serve([&](const Request& request) {
-    refuse_other_origins(request, identity.host_names, identity.accepts_any_host_name);
-    return router.handle(request);
-  });
+  server.serve([&](const Request& request) { return router.handle(request); });
 
   log(Level::info, "Stopping");
   replays.cancel_all(config.shutdown_timeout);

@@ -27,6 +27,11 @@ Providers::Providers(const Config& worker, OptionCheck& check) : Providers() {
   const std::vector<std::string> aliases = split_list(value_or(worker, "config.providers"));
   // A built-in provider must not be a way around the limits of the declared ones.
   if (!aliases.empty()) providers_.clear();
+  for (const auto& [key, value] : under(worker, "config.providers.")) {
+    if (aliases.empty() && key.contains(".param.allow")) {
+      check.complain_invalid("config.providers." + key, "it limits nothing until config.providers lists the provider.");
+    }
+  }
   for (const std::string& alias : aliases) {
     const std::string prefix = "config.providers." + alias + ".";
     const Values values = check.read(as_typed(worker), prefix, options);
@@ -87,6 +92,8 @@ bool Providers::is_only_references(std::string_view value) const {
 }
 
 std::string Providers::Provider::look_up(std::string_view reference) const {
+  // The system would end the name there, after the limits were checked on all of it.
+  if (reference.contains('\0')) throw std::invalid_argument("a reference may not hold a NUL character");
   if (kind == Kind::environment) {
     const std::string name(reference);
     if (allowed_names && !allowed_names->matches(name)) {
@@ -100,8 +107,12 @@ std::string Providers::Provider::look_up(std::string_view reference) const {
   if (colon == std::string_view::npos) throw std::invalid_argument("expected ${provider:path:key}");
   const std::string_view key = reference.substr(colon + 1);
   fs::path path = reference.substr(0, colon);
-  if (kind == Kind::directory) path /= key;
+  if (kind == Kind::directory) {
+    if (key.contains('/')) throw std::invalid_argument("expected the name of a file in that folder, without a /");
+    path /= key;
+  }
   require_allowed(path);
+  require_regular_file(path);
   if (kind == Kind::directory) return read_file(path);
   const Config content = read_config_file(path).config;
   if (!content.contains(key)) throw std::invalid_argument(fmt::format("{} has no key \"{}\"", path.string(), key));

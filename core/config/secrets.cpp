@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/config/jaas.hpp"
 
 namespace graft::core {
 namespace {
@@ -24,9 +25,19 @@ std::vector<std::string_view> user_parts(std::string_view value) {
   return parts;
 }
 
+Config login_options(std::string_view key, std::string_view value) {
+  try {
+    return key.ends_with("jaas.config") ? parse_jaas(value).options : Config();
+  } catch (const std::invalid_argument&) {
+    // No client is made from it, so its parts cannot come back in a message.
+    return {};
+  }
+}
+
 }  // namespace
 
-Secrets::Secrets(const Registry& registry, Providers providers) : providers_(std::move(providers)) {
+Secrets::Secrets(const Registry& registry, Providers providers, bool masks_replies)
+    : providers_(std::move(providers)), masks_replies_(masks_replies) {
   for (const Plugin& plugin : registry.all()) {
     std::ranges::copy_if(plugin.options, std::back_inserter(declared_), [](const graft_option& option) {
       return (option.flags & (GRAFT_SECRET | GRAFT_ADDRESS)) != 0;
@@ -60,7 +71,7 @@ bool Secrets::is_address(std::string_view key) const {
                              "connector.class", "sink"});
 }
 
-Config Secrets::masked(const Config& config) const {
+Config Secrets::with_masks(const Config& config) const {
   Config shown = config;
   for (auto& [key, value] : shown) {
     if (is_secret(key)) {
@@ -80,13 +91,13 @@ Config Secrets::masked(const Config& config) const {
 }
 
 Config Secrets::addresses(const Config& config) const {
-  Config found = masked(config);
+  Config found = with_masks(config);
   std::erase_if(found, [&](const auto& entry) { return !is_address(entry.first); });
   return found;
 }
 
 std::vector<Problem> Secrets::unmask(Config& sent, const Config& stored) const {
-  const Config shown = masked(stored);
+  const Config shown = with_masks(stored);
   const bool keeps_addresses = addresses(sent) == addresses(stored);
   std::vector<Problem> problems;
   for (auto& [key, value] : sent) {
@@ -113,6 +124,9 @@ Redactor Secrets::redactor(const Config& resolved) const {
   };
   for (const auto& [key, value] : resolved) {
     if (is_secret(key)) add(trim(value));
+    for (const auto& [name, option] : login_options(key, value)) {
+      if (is_secret(name)) add(option);
+    }
     for (const std::string_view part : user_parts(value)) {
       add(part);
       add(part.substr(part.find(':') + 1));

@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/base/version.hpp"
+#include "core/config/client_checks.hpp"
 #include "core/config/cluster_config.hpp"
 #include "core/config/connector_options.hpp"
 #include "core/config/sink_reader.hpp"
@@ -180,16 +181,15 @@ void Validator::read_plan(const Config& config, OptionCheck& check, Validation& 
 Config Validator::client_config(const Config& inherited, const Values& common, const std::string& prefix,
                                 OptionCheck& check) const {
   const Config overrides = common.under(prefix);
+  bool is_allowed = true;
   for (const auto& [key, value] : overrides) {
-    const std::string origin = *common.find(prefix + key)->origin;
-    // librdkafka's keys that load a library or run a command.
-    if (key == "plugin.library.paths" || key.starts_with("ssl.engine.") || key == "ssl.providers" ||
-        key.starts_with("sasl.kerberos.")) {
-      check.complain_invalid(origin, "it can run code, so only the worker's file may set it.");
-    } else if (worker_.overridable_client_keys && !std::ranges::contains(*worker_.overridable_client_keys, key)) {
-      check.complain_invalid(origin, "the worker's connector.client.config.override.policy does not allow it.");
+    if (worker_.overridable_client_keys && !std::ranges::contains(*worker_.overridable_client_keys, key)) {
+      check.complain_invalid(*common.find(prefix + key)->origin,
+                             "the worker's connector.client.config.override.policy does not allow it.");
+      is_allowed = false;
     }
   }
+  if (is_allowed) check_overrides(inherited, common, prefix, check);
   return overlaid(inherited, overrides);
 }
 

@@ -28,7 +28,7 @@ struct Validation {
 class Validator {
  public:
   Validator(const Registry& registry, const WorkerConfig& worker)
-      : registry_(registry), worker_(worker), secrets_(registry, worker.providers) {}
+      : registry_(registry), worker_(worker), secrets_(registry, worker.providers, worker.masks_secrets) {}
 
   Validation validate(const Config& config) const;
 

@@ -6,19 +6,15 @@
 #include <stdexcept>
 
 #include "core/base/text.hpp"
+#include "core/config/client_checks.hpp"
 #include "core/config/cluster_config.hpp"
+#include "core/config/rest_config.hpp"
 
 namespace graft::core {
 
 Options worker_options() {
   Options options{
       Option::list("bootstrap.servers", "Kafka's brokers.").fallback("localhost:9092"),
-      Option::list("listeners", "Where the REST API listens."),
-      Option::text("rest.host.name", "Without `listeners`: the REST API's address.").fallback("127.0.0.1"),
-      Option::integer("rest.port", "Without `listeners`: the REST API's port.").fallback("8083"),
-      Option::text("rest.advertised.host.name", "The name by which clients reach this worker."),
-      Option::boolean("rest.allow.unauthenticated", "Lets the REST API listen beyond loopback.").fallback("false"),
-      Option::list("rest.extension.classes", "Java extensions, which cannot run here."),
       Option::list("plugin.path", "Plugin libraries, or folders of them."),
       Option::text("plugins.*", "Options of plugins that no connector may set."),
       Option::text("state.dir", "The folder that holds connectors and source offsets."),
@@ -56,40 +52,11 @@ Options worker_options() {
       Option::text("producer.*", "For producers."),
       Option::text("admin.*", "For the client that creates topics.")};
   std::ranges::move(cluster_options(), std::back_inserter(options));
+  std::ranges::copy(rest_options(), std::back_inserter(options));
   return options;
 }
 
 namespace {
-
-// http://host:port, where Kafka Connect reads a missing host as every address.
-Listener parse_listener(std::string_view url) {
-  constexpr std::string_view scheme = "http://";
-  if (!lower(url).starts_with(scheme)) throw std::invalid_argument("only http:// listeners are supported.");
-  url.remove_prefix(scheme.size());
-  if (url.ends_with('/')) url.remove_suffix(1);
-  const size_t colon = url.rfind(':');
-  const auto port = colon == std::string_view::npos ? std::nullopt : parse_integer(url.substr(colon + 1));
-  if (!port || *port < 0 || *port > UINT16_MAX) throw std::invalid_argument("expected http://host:port.");
-  std::string_view host = url.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  return {std::string(host.empty() ? "0.0.0.0" : host), static_cast<uint16_t>(*port)};
-}
-
-std::vector<Listener> read_listeners(const Values& values, OptionCheck& check) {
-  std::vector<std::string> urls = split_list(values.text("listeners"));
-  const std::string key = urls.empty() ? "rest.port" : "listeners";
-  if (urls.empty())
-    urls.push_back(fmt::format("http://{}:{}", values.text("rest.host.name"), values.text("rest.port")));
-  std::vector<Listener> listeners;
-  for (const std::string& url : urls) {
-    try {
-      listeners.push_back(parse_listener(url));
-    } catch (const std::invalid_argument& error) {
-      check.complain_invalid(key, error.what());
-    }
-  }
-  return listeners;
-}
 
 std::optional<std::vector<std::string>> overridable_keys(const Values& values) {
   const std::string policy = values.text("connector.client.config.override.policy");
@@ -124,9 +91,8 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   resolved = std::move(resolution.config);
   const Values values = check.read(as_typed(resolved), "", worker_options());
 
-  listeners = read_listeners(values, check);
-  allows_remote_requests = values.boolean("rest.allow.unauthenticated");
-  advertised_host = values.text("rest.advertised.host.name");
+  rest = std::make_shared<RestConfig>(read_rest_config(values, check));
+  masks_secrets = values.boolean("rest.mask.secrets");
   plugin_path = split_list(values.text("plugin.path"));
   state_folder = std::filesystem::absolute(choose_state_folder(values));
   log_level = values.text("log.level");
@@ -146,9 +112,14 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   admin = overlaid(shared, values.under("admin."));
   cluster = read_cluster(values, shared, check);
 
-  if (!values.text("rest.extension.classes").empty()) {
-    check.complain_invalid("rest.extension.classes",
-                           "Java extensions cannot run here, and one may guard the REST API.");
+  std::set<std::string> unused;
+  for (const auto& [prefix, client] :
+       {std::pair("consumer.", &consumer), {"producer.", &producer}, {"admin.", &admin}}) {
+    for (std::string& key : check_worker_client(*client, prefix, resolved, check)) unused.insert(std::move(key));
+  }
+  if (cluster) check_worker_client(shared, "", resolved, check);
+  if (!unused.empty()) {
+    warnings.push_back(fmt::format("These keys have no effect on Kafka's clients: {}", fmt::join(unused, ", ")));
   }
   // Kafka Connect's, which is no slip for a key of plugins.*.
   check.declare("plugin.discovery");

@@ -1,15 +1,14 @@
 // The worker's own settings, from a Kafka Connect worker file.
 #pragma once
 
+#include <memory>
+
 #include "core/base/clock.hpp"
 #include "core/config/providers.hpp"
 
 namespace graft::core {
 
-struct Listener {
-  std::string host;
-  uint16_t port = 0;
-};
+struct RestConfig;
 
 Options worker_options();
 
@@ -43,9 +42,8 @@ struct WorkerConfig {
   std::vector<std::string> warnings;
   std::vector<std::string> ignored_keys;
 
-  std::vector<Listener> listeners;
-  bool allows_remote_requests = false;
-  std::string advertised_host;
+  std::shared_ptr<const RestConfig> rest;
+  bool masks_secrets = true;
   std::vector<std::string> plugin_path;
   std::filesystem::path state_folder;
   std::string log_level;

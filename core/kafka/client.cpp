@@ -7,9 +7,29 @@
 #include <algorithm>
 #include <array>
 
-namespace graft::core {
+#include "core/kafka/msk_iam.hpp"
 
-Client::Client(rd_kafka_type_t type, ClientSettings settings, int events, Monitor& monitor) : monitor_(monitor) {
+namespace graft::core {
+namespace {
+
+bool tells_of_refusal(std::string_view trouble) {
+  constexpr std::array signs{"SASL authentication error", "handshake failed", "SSL routines", "OAUTHBEARER token"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return trouble.contains(sign); });
+}
+
+// librdkafka advises its own keys, and the timings at the end would make every repeat look new.
+std::string reworded(std::string_view trouble) {
+  if (!trouble.contains("certificate verify failed")) return std::string(trouble.substr(0, trouble.find(" (after ")));
+  return fmt::format(
+      "{}: the broker's certificate is not trusted; ssl.truststore.* must hold its root authority, and it "
+      "must be unexpired and name this host",
+      trouble.substr(0, trouble.find(": ")));
+}
+
+}  // namespace
+
+Client::Client(rd_kafka_type_t type, ClientSettings settings, int events, Monitor& monitor)
+    : monitor_(monitor), is_unpolled_(events == 0) {
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   std::array<char, 512> error{};
   for (const auto& [key, value] : settings.native) {
@@ -26,13 +46,38 @@ Client::Client(rd_kafka_type_t type, ClientSettings settings, int events, Monito
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);
   rd_kafka_conf_set_events(conf.get(), events);
+  if (settings.iam) {
+    tokens_ = std::make_unique<MskTokens>(*settings.iam);
+    rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), &Client::on_token_due);
+    rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
+  }
   handle_ = rd_kafka_new(type, conf.get(), error.data(), error.size());
   if (handle_ == nullptr) throw fatal(fmt::format("Kafka's client cannot start: {}", error.data()));
   std::ignore = conf.release();
+  // On a thread of librdkafka's, so that tokens are renewed whether or not anybody polls.
+  if (tokens_) KafkaError(rd_kafka_sasl_background_callbacks_enable(handle_)).reset();
 }
 
 // A consumer closes itself, with a deadline.
-Client::~Client() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+Client::~Client() {
+  is_closing_ = true;
+  rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+}
+
+void Client::on_token_due(rd_kafka_t* handle, const char* /*config*/, void* opaque) noexcept {
+  auto& self = *static_cast<Client*>(opaque);
+  try {
+    const Token token = self.tokens_->next([&] { return self.is_closing_.load(); });
+    std::array<char, 512> error{};
+    if (rd_kafka_oauthbearer_set_token(handle, token.text.c_str(), token.expiry.count(), "graft", nullptr, 0,
+                                       error.data(), error.size()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      throw std::runtime_error(error.data());
+    }
+  } catch (const std::exception& error) {
+    self.note_trouble(fmt::format("no OAUTHBEARER token for MSK: {}", error.what()));
+    rd_kafka_oauthbearer_set_token_failure(handle, error.what());
+  }
+}
 
 void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, const char* message) noexcept {
   auto& self = *static_cast<Client*>(rd_kafka_opaque(handle));
@@ -44,12 +89,9 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
     if (text.contains(" changed id from ") && !text.contains(first_sight)) self.has_replaced_topic_ = true;
     return;
   }
-  if (kind == "FAIL" && level <= LOG_WARNING) {
-    const std::scoped_lock lock(self.mutex_);
-    // The timings at its end would make every repeat look new.
-    self.last_trouble_ = text.substr(0, text.find(" (after "));
-    self.troubled_at_ = system_clock().now();
-  }
+  if (level <= LOG_WARNING && (kind == "FAIL" || tells_of_refusal(text))) self.note_trouble(text);
+  if (level <= LOG_WARNING && (kind == "OIDC" || kind == "JWT"))
+    self.note_trouble(fmt::format("no OAUTHBEARER token: {}", text));
   // The task's status tells of lost connections once, and the settings were chosen on purpose.
   const bool is_news = level <= LOG_WARNING && kind != "FAIL" && kind != "CONFWARN" && kind != "ERROR";
   // It repeats a warning with every retry, a hundred times a second.
@@ -58,10 +100,30 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
   self.monitor_.log(warns ? Level::warning : Level::debug, fmt::format("Kafka's client: {}", text));
 }
 
-std::string Client::last_trouble() const {
+// Another broker that is merely down must not hide a refusal.
+void Client::note_trouble(std::string_view text) const {
+  Trouble trouble{reworded(text), system_clock().now(), tells_of_refusal(text)};
+  if (!trouble.is_refusal && current_trouble().is_refusal) return;
   const std::scoped_lock lock(mutex_);
-  const bool is_current = !last_trouble_.empty() && system_clock().now() - troubled_at_ < std::chrono::minutes(1);
-  return is_current ? " (" + last_trouble_ + ")" : "";
+  trouble_ = std::move(trouble);
+}
+
+Client::Trouble Client::current_trouble() const {
+  const std::scoped_lock lock(mutex_);
+  // librdkafka repeats a lasting trouble every 30 s.
+  const bool is_current = system_clock().now() - trouble_.at < std::chrono::minutes(1);
+  return is_current ? trouble_ : Trouble();
+}
+
+std::string Client::last_trouble() const {
+  const std::string text = current_trouble().text;
+  return text.empty() ? "" : " (" + text + ")";
+}
+
+void Client::hear(rd_kafka_event_t* error) const {
+  const std::string_view message = rd_kafka_event_error_string(error);
+  if (rd_kafka_event_error(error) == RD_KAFKA_RESP_ERR__AUTHENTICATION) note_trouble(message);
+  monitor_.log(Level::debug, message);
 }
 
 bool is_permanent(rd_kafka_resp_err_t code) {
@@ -92,6 +154,11 @@ void Client::check(rd_kafka_resp_err_t code, std::string_view action, std::strin
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   const std::string_view cause = detail.empty() ? rd_kafka_err2str(code) : detail;
   if (is_permanent(code)) throw fatal(fmt::format("Cannot {}: {}", action, cause));
+  // This moves the errors that nobody has asked for to the log.
+  if (is_unpolled_) rd_kafka_poll(handle_, 0);
+  if (const Trouble trouble = current_trouble(); trouble.is_refusal) {
+    throw retry(fmt::format("Cannot connect to Kafka: {}", trouble.text));
+  }
   throw retry(fmt::format("Kafka does not answer; cannot {}: {}{}", action, cause, last_trouble()));
 }
 

@@ -27,6 +27,8 @@ using KafkaEvent = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
 using KafkaQueue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 
+class MskTokens;
+
 class Client {
  public:
   // Throws GRAFT_FATAL for a setting that librdkafka refuses. Those that it does not know become a notice.
@@ -41,6 +43,8 @@ class Client {
   void check(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail = {}) const;
   // What librdkafka last said about a connection, in brackets, or nothing.
   std::string last_trouble() const;
+  // For an error event: a token that could not be had is told of nowhere else.
+  void hear(rd_kafka_event_t* error) const;
 
   // Whether librdkafka has begun to read a topic that was created anew, since the last call. It goes on at the old
   // offsets, and says so only in its metadata debug log, before it fetches from the new topic.
@@ -54,13 +58,24 @@ class Client {
 
  private:
   static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* message) noexcept;
+  static void on_token_due(rd_kafka_t* handle, const char* config, void* opaque) noexcept;
+
+  struct Trouble {
+    std::string text;
+    Millis at{};
+    bool is_refusal = false;
+  };
+  void note_trouble(std::string_view text) const;
+  Trouble current_trouble() const;
 
   Monitor& monitor_;
   mutable std::mutex mutex_;
-  std::string last_trouble_;
-  Millis troubled_at_{};
+  mutable Trouble trouble_;
   std::atomic<Millis> warned_at_{};
   std::atomic<bool> has_replaced_topic_ = false;
+  std::unique_ptr<MskTokens> tokens_;
+  std::atomic<bool> is_closing_ = false;
+  bool is_unpolled_;
   rd_kafka_t* handle_ = nullptr;
 };
 

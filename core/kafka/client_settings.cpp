@@ -1,31 +1,46 @@
 #include "core/kafka/client_settings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <graft/error.hpp>
 
 #include "core/base/text.hpp"
 
 namespace graft::core {
 namespace {
 
-// librdkafka knows these by name, only to refuse them or to mean something else.
-const std::vector<std::string_view> foreign_keys{"sasl.jaas.config", "ssl.truststore.location", "metadata.max.age.ms"};
+// librdkafka would take these to mean something else, or withhold receipts.
+const std::vector<std::string_view> foreign_keys{"metadata.max.age.ms", "delivery.report.only.error"};
 
-const Config renamed_keys{
-    {"fetch.max.wait.ms", "fetch.wait.max.ms"},    {"max.request.size", "message.max.bytes"},
-    {"delivery.timeout.ms", "message.timeout.ms"}, {"request.required.acks", "acks"},
-    {"message.send.max.retries", "retries"},       {"max.in.flight", "max.in.flight.requests.per.connection"}};
+const Config renamed_keys{{"metadata.broker.list", "bootstrap.servers"},
+                          {"fetch.max.wait.ms", "fetch.wait.max.ms"},
+                          {"max.request.size", "message.max.bytes"},
+                          {"delivery.timeout.ms", "message.timeout.ms"},
+                          {"request.required.acks", "acks"},
+                          {"message.send.max.retries", "retries"},
+                          {"max.in.flight", "max.in.flight.requests.per.connection"}};
+
+ClientSecurity security_of(const Config& typed) {
+  try {
+    return read_client_security(typed);
+  } catch (const tls::KeyError& error) {
+    throw fatal(fmt::format("The Kafka client key {} is wrong: {}", error.key, error.what()));
+  }
+}
 
 // The worker's promises rest on `fixed`, so users cannot change those.
 ClientSettings translate(const Config& typed, Config defaults, const Config& fixed) {
-  ClientSettings settings{overlaid(std::move(defaults), fixed)};
+  const ClientSecurity security = security_of(typed);
+  ClientSettings settings{overlaid(overlaid(std::move(defaults), fixed), security.native), security.ignored,
+                          security.iam};
   settings.native.emplace("enable.metrics.push", "false");
   settings.native.emplace("reconnect.backoff.max.ms", "1000");
   for (const auto& [java_key, value] : typed) {
+    if (is_security_key(java_key)) continue;
     const std::string key = value_or(renamed_keys, java_key, java_key);
     if (fixed.contains(key) ? lower(value) != fixed.at(key) : std::ranges::contains(foreign_keys, key)) {
       settings.ignored.push_back(java_key);
-    } else if (key == "ssl.endpoint.identification.algorithm" && value.empty()) {
-      settings.native[key] = "none";
     } else if (!value.empty()) {
       settings.native[key] = value;
     }

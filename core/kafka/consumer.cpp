@@ -225,7 +225,7 @@ class KafkaConsumer final : public Reader {
     const std::string_view message = rd_kafka_event_error_string(event_.get());
     if (is_permanent(code) || rd_kafka_event_error_is_fatal(event_.get()) != 0)
       throw fatal(fmt::format("Cannot consume: {}", message));
-    client_.monitor().log(Level::debug, message);
+    client_.hear(event_.get());
     const bool is_displaced = code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET || code == RD_KAFKA_RESP_ERR__LOG_TRUNCATION;
     return {is_displaced ? Polled::displaced : Polled::nothing};
   }

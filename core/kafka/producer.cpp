@@ -57,6 +57,7 @@ class KafkaProducer final : public Producer {
     while (const KafkaEvent event{
         rd_kafka_queue_poll(queue_.get(), all.empty() ? static_cast<int>(timeout.count()) : 0)}) {
       timeout = Millis(0);
+      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) client_->hear(event.get());
       if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_DR) continue;
       heard_at_ = system_clock().now();
       while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {

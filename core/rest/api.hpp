@@ -8,8 +8,6 @@ namespace graft::core {
 
 struct WorkerIdentity {
   std::string id;  // host:port
-  std::vector<std::string> host_names;
-  bool accepts_any_host_name = false;
   // Empty while Kafka has not answered.
   std::function<std::optional<std::string>()> kafka_cluster_id;
 };

@@ -13,6 +13,7 @@ from stack.gremlin_client import Gremlin
 from stack.gremlin_server import GremlinServer
 from stack.kafka_client import Kafka
 from stack.kafka_server import KafkaServer
+from stack.key_stores import make_key_stores
 from stack.neo4j_client import Neo4j
 from stack.neo4j_server import Neo4jServer
 from stack.paths import EXTENSION, KEPT_SERVERS
@@ -139,6 +140,11 @@ def start_worker(kafka: Kafka, tmp_path_factory: pytest.TempPathFactory) -> Iter
 @pytest.fixture
 def worker(start_worker: Callable[..., Worker]) -> Worker:
     return start_worker()
+
+
+@pytest.fixture(scope="session")
+def key_stores(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return make_key_stores(tmp_path_factory.mktemp("stores"))
 
 
 @pytest.fixture(scope="session")

@@ -86,6 +86,7 @@ def test_a_source_creates_its_topic_and_resumes_from_its_offset(kafka, worker, e
 def test_a_worker_that_cannot_start_says_why(worker, tmp_path):
     local = "listeners=http://127.0.0.1:0\nbootstrap.servers=127.0.0.1:1\n"
     assert "rest.allow.unauthenticated" in refusal(tmp_path, "listeners=http://:0")
+    assert "ssl.truststore.location" in refusal(tmp_path, local + "security.protocol=SSL\nssl.truststore.location=none")
     assert "Address already in use" in refusal(tmp_path, f"listeners={worker.url}")
     assert "Another worker" in refusal(tmp_path, local + f"state.dir={worker.folder / 'state'}")
     assert 'Did you mean "plugin.path"' in refusal(tmp_path, local + "plugins.path=x")

@@ -34,9 +34,11 @@ class Worker(Server):
         connector_files: Sequence[Path] = (),
         env: Mapping[str, str] | None = None,
     ) -> Self:
-        """Sets up `graft run`. A setting of None leaves that key out of the worker file."""
+        """Sets up `graft run`. A setting of None leaves that key out, and {port} in `listeners` is the worker's."""
         port = free_port()
         config = {**worker_settings(bootstrap_servers, port), "state.dir": folder / "state", **(settings or {})}
+        if listeners := config["listeners"]:
+            config["listeners"] = str(listeners).replace("{port}", str(port))
         file = write_properties(folder / "worker.properties", config)
         return cls.describe(folder, [GRAFT, "run", file, *connector_files], port, env)
 

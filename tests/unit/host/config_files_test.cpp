@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/config/documents.hpp"
 #include "core/config/properties.hpp"
+#include "core/config/rest_config.hpp"
 #include "core/config/worker_config.hpp"
 
 namespace graft::core {
@@ -101,8 +102,8 @@ TEST_CASE("a provider keeps to its allowed paths") {
 
 TEST_CASE("a worker has a default for every key, and names each wrong one") {
   const WorkerConfig worker;
-  CHECK(worker.listeners.at(0).host == "127.0.0.1");
-  CHECK(worker.listeners.at(0).port == 8083);
+  CHECK(worker.rest->listeners.at(0).host == "127.0.0.1");
+  CHECK(worker.rest->listeners.at(0).port == 8083);
   CHECK(worker.consumer.at("bootstrap.servers") == "localhost:9092");
   CHECK_THROWS_WITH(WorkerConfig({{"bootstrap.server", "a:1"}, {"listeners", "http://host"}}),
                     ContainsSubstring("Did you mean \"bootstrap.servers\"") && ContainsSubstring("http://host:port"));
