@@ -237,14 +237,15 @@ std::string labels_text(const NameSet& labels) {
 }
 
 // The SET takes the node's lock, so no other transaction comes to hold it between the test and the delete.
+// The first test only spares locks, and uses keys() so that the server keeps no value for the second.
 std::string sweep_text() {
-  return fmt::format(R"(UNWIND $rows AS row MATCH (n) WHERE id(n) = row AND n.{0} IS NULL
+  return fmt::format(R"(UNWIND $rows AS row MATCH (n) WHERE id(n) = row AND NOT '{0}' IN keys(n)
 SET n.`graft lock` = true REMOVE n.`graft lock`
 WITH n WHERE n.{0} IS NULL AND NOT exists((n)<-[{{{0}: true}}]-())
 WITH collect(n) AS unheld, collect([(n)-[{{{0}: true}}]->(below) | id(below)]) AS loose
 FOREACH (n IN unheld | DETACH DELETE n)
 RETURN loose)",
-                     quote(GRAFT_HELD));
+                     GRAFT_HELD);
 }
 
 NameSet resulting_labels(const Shape& shape) {

@@ -5,6 +5,7 @@
 #include "connectors/mongodb/fields.hpp"
 #include "graft/error.hpp"
 #include "plugins/support/json.hpp"
+#include "plugins/support/utf8.hpp"
 
 namespace graft::mongodb {
 namespace {
@@ -13,6 +14,7 @@ bool has_map(const Value& map, std::string_view name) { return get(map, name).ki
 
 // Producers send JSON as a string, which a JSON converter quotes again, perhaps within Kafka Connect's envelope.
 Value opened(Value value, Arena arena) {
+  if (value.kind == GRAFT_BYTES && is_utf8(view(value))) value.kind = GRAFT_STRING;
   while (true) {
     if (value.kind == GRAFT_STRING && (view(value).starts_with('{') || view(value).starts_with("\"{"))) {
       const auto parsed = try_parse_json(view(value), arena);
@@ -54,6 +56,15 @@ Value id_in_key(const Value& written, Arena arena) {
 Event put(Namespace place, const Value& document, const Value& key, Arena arena) {
   const Value* id = find(document, "_id");
   return {Event::put, place, id != nullptr ? *id : id_in_key(key, arena), document};
+}
+
+Event tombstone(Namespace place, const Value& written, Arena arena) {
+  Event event{Event::tombstone, place, id_in_key(written, arena)};
+  if (const Value key = opened(written, arena); key.kind == GRAFT_STRING) {
+    const Value as_json = try_parse_json(view(key), arena).value_or(null_value);
+    if (to_json(as_json) == view(key)) event.other_id = as_json;
+  }
+  return event;
 }
 
 Namespace named_or(Namespace named, Namespace of_topic) { return named.collection.empty() ? of_topic : named; }
@@ -98,13 +109,13 @@ Event read_debezium(const Value& event, Namespace of_topic, const Value& key, Ar
 }
 
 // A document may well have a field that is named like an event's, so one name never decides.
-Format format_of(const Value& value) {
+Format format_of(const Value& value, Arena arena) {
   const Value* id = find(value, "_id");
   if (!string_at(value, "operationType").empty()) {
-    const bool has_token = id != nullptr && (find(*id, "_data") != nullptr || find(*id, "copyingData") != nullptr);
-    const bool has_parts = has_map(value, "ns") && find(value, "documentKey") != nullptr;
-    // A pipeline or a transform may have dropped the token, and a schema makes text of it.
-    if (has_token || (has_parts && (id == nullptr || id->kind == GRAFT_STRING))) return Format::change_stream;
+    // A schema makes text of the token, and a transform may have dropped it.
+    const Value token = opened(get(value, "_id"), arena);
+    const bool has_token = find(token, "_data") != nullptr || find(token, "copyingData") != nullptr;
+    if (has_token || (id == nullptr && has_map(value, "ns"))) return Format::change_stream;
   }
   return id == nullptr && !string_at(value, "op").empty() && has_map(value, "source") ? Format::debezium
                                                                                       : Format::document;
@@ -115,11 +126,11 @@ Format format_of(const Value& value) {
 Event read_event(Format format, std::string_view topic, const Value& key, const Value& value, Arena arena) {
   const Namespace of_topic = namespace_of(topic);
   const Value content = opened(value, arena);
-  if (is_null(content)) return {Event::tombstone, of_topic, id_in_key(key, arena)};
+  if (is_null(content)) return tombstone(of_topic, key, arena);
   if (content.kind != GRAFT_MAP) {
     throw bad_record(fmt::format("the value is {}, not a document or a change event", kind_name(content)));
   }
-  if (format == Format::detect) format = format_of(content);
+  if (format == Format::detect) format = format_of(content, arena);
   if (format == Format::change_stream) return read_change(content, of_topic, key, arena);
   if (format == Format::debezium) return read_debezium(content, of_topic, key, arena);
   return put(of_topic, content, key, arena);

@@ -26,6 +26,7 @@ struct Event {
   Namespace place;
   Value id{};
   Value document{};
+  Value other_id{};  // of a tombstone whose key is bare text, such as 5, which may as well be JSON
 };
 
 // Throws bad_record.

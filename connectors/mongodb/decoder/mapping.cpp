@@ -248,6 +248,7 @@ void map_event(const Event& event, Naming naming, Arena arena, Output<Change> ou
   if (event.kind == Event::put) return mapper.put(event.document);
   // After its delete a tombstone finds nothing, which is not worth a warning.
   mapper.remove(event.kind == Event::tombstone ? GRAFT_MERGE : GRAFT_UPDATE);
+  if (!is_null(event.other_id)) map_event({event.kind, event.place, event.other_id}, naming, arena, output);
 }
 
 }  // namespace graft::mongodb

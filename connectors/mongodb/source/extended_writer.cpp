@@ -14,6 +14,8 @@ namespace {
 
 // A server stores no more than 200.
 constexpr int max_depth = 1000;
+// Most are, and the full check is slow to start.
+constexpr size_t short_string = 24;
 constexpr int64_t millis_at_year_10000 = 253'402'300'800'000;
 
 bool is_container(const bson_iter_t& element) {
@@ -184,7 +186,9 @@ Value ExtendedWriter::object_id(const bson_oid_t& id) const {
 
 // The server does not check that a string is UTF-8.
 Value ExtendedWriter::string(std::string_view bytes) {
-  if (is_utf8(bytes)) return make_string(bytes);
+  const auto is_ascii = [](unsigned char letter) { return letter < 0x80; };
+  if ((bytes.size() < short_string && std::ranges::all_of(bytes, is_ascii)) || is_utf8(bytes))
+    return make_string(bytes);
   ++mended_strings_;
   std::string mended;
   for (size_t valid = valid_utf8_prefix(bytes); valid < bytes.size(); valid = valid_utf8_prefix(bytes)) {

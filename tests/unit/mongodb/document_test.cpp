@@ -145,6 +145,7 @@ TEST_CASE("every form of a delete finds its document") {
       {debezium("d", "null"), R"({"id": "1"})"},
       {debezium("d", "null"), as_string(R"({"schema": {}, "payload": {"id": "{\"$numberLong\": \"1\"}"}})")},
       {"null", R"({"id": "1"})"},
+      {"null", R"("1")"},
       {"null", as_string(R"({"_id": 1})")}};
   for (const auto& [value, key] : deletes)
     CHECK(Documents().put(R"({"_id": 1, "a": {"b": {}}})").put(value, key).graph().empty());
@@ -156,6 +157,11 @@ TEST_CASE("an event that says nothing about a document changes nothing") {
   CHECK(copy.put(change("drop", R"("x": 1)")).put(change("createIndexes", R"("x": 1)")).graph() == root_with(""));
   CHECK(copy.put(R"({"_id": 1, "op": "d", "operationType": "delete"})").graph() ==
         root_with(R"(, op: "d", operationType: "delete")"));
+}
+
+TEST_CASE("a document with the fields of an event is a document") {
+  constexpr std::string_view poser = R"({"_id": "x", "operationType": "delete", "ns": {}, "documentKey": {"_id": 1}})";
+  CHECK(std::ranges::contains(Documents().put(R"({"_id": 1})").put(poser).graph(), root_with("")[0]));
 }
 
 TEST_CASE("what cannot be mapped is a bad record that says why") {
