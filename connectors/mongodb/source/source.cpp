@@ -1,5 +1,7 @@
 #include "source.hpp"
 
+#include <utility>
+
 #include "connectors/mongodb/fields.hpp"
 #include "graft/plugin.hpp"
 #include "plugins/support/json.hpp"
