@@ -20,3 +20,4 @@ graft_plugin(registry plugin.cpp LINK graft_avro graft_json_schema)
 
 # Apart, so that a worker that needs no Protobuf can do without its libraries.
 graft_plugin(protobuf protobuf/plugin.cpp LINK graft_protobuf)
+target_link_options(protobuf_plugin PRIVATE LINKER:--as-needed)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 
 #include "graft/error.hpp"
@@ -85,10 +86,45 @@ void negate(std::string& bytes) {
 
 bool has_sign_bit(char byte) { return static_cast<unsigned char>(byte) >= 0x80; }
 
+// Most decimals fit an integer, and are spared the long division.
+constexpr int64_t integer_digits = 18;
+
+std::string short_from_bytes(std::string_view bytes, int64_t scale) {
+  const bool negative = has_sign_bit(bytes.front());
+  uint64_t magnitude = negative ? UINT64_MAX : 0;
+  for (const unsigned char byte : bytes) magnitude = (magnitude << 8U) | byte;
+  if (negative) magnitude = 0 - magnitude;
+  std::array<char, 24> room{};
+  char* first = room.end();
+  for (int64_t place = 0; magnitude > 0 || place <= scale; ++place, magnitude /= 10) {
+    if (place == scale && scale > 0) *--first = '.';
+    *--first = static_cast<char>('0' + magnitude % 10);
+  }
+  if (negative) *--first = '-';
+  return {first, room.end()};
+}
+
+std::optional<std::string> short_to_bytes(std::string_view decimal, int64_t scale) {
+  int64_t zeros = scale - decimal_scale(decimal);
+  if (zeros < 0 || std::ssize(decimal) + zeros > integer_digits) return std::nullopt;
+  int64_t unscaled = 0;
+  for (const char letter : decimal) {
+    if (letter > '9') return std::nullopt;
+    if (letter >= '0') unscaled = unscaled * 10 + (letter - '0');
+  }
+  for (; zeros > 0; --zeros) unscaled *= 10;
+  if (decimal.starts_with('-')) unscaled = -unscaled;
+  const size_t size = std::bit_width(static_cast<uint64_t>(unscaled < 0 ? ~unscaled : unscaled)) / 8 + 1;
+  std::string bytes(size, '\0');
+  for (size_t index = size; index-- > 0; unscaled >>= 8) bytes[index] = static_cast<char>(unscaled);
+  return bytes;
+}
+
 }  // namespace
 
 std::string decimal_from_bytes(std::string_view bytes, int64_t scale) {
   if (bytes.empty()) throw bad_record("a decimal has no bytes");
+  if (bytes.size() <= sizeof(int64_t) && scale >= 0 && scale <= integer_digits) return short_from_bytes(bytes, scale);
   check_size(std::ssize(bytes));
   check_size(scale);
   const bool negative = has_sign_bit(bytes.front());
@@ -102,6 +138,7 @@ std::string decimal_from_bytes(std::string_view bytes, int64_t scale) {
 
 std::string decimal_to_bytes(std::string_view decimal, int64_t scale) {
   check_size(scale);
+  if (auto bytes = short_to_bytes(decimal, scale)) return std::move(*bytes);
   Scaled scaled = Scaled::of(decimal).without_trailing_zeros();
   if (scaled.digits.empty()) return {'\0'};
   if (scaled.scale > scale) throw bad_record(fmt::format("a decimal has more places than its scale of {}", scale));

@@ -36,15 +36,15 @@ class Writer {
         if (!is_null(value)) refuse_kind(value, "null");
         return;
       case Op::boolean:
-        return out_.push_back(to_bool(value) ? 1 : 0);
+        return out_.byte(to_bool(value) ? 1 : 0);
       case Op::int32:
         return number(to_integer(counted(node, value), INT32_MIN, INT32_MAX));
       case Op::int64:
         return number(to_integer(counted(node, value)));
       case Op::float32:
-        return append_fixed(out_, to_float(value));
+        return out_.fixed(to_float(value));
       case Op::float64:
-        return append_fixed(out_, to_double(value));
+        return out_.fixed(to_double(value));
       case Op::string:
         return sized(value.kind == GRAFT_STRING ? view(value) : to_text(value, arena_));
       case Op::bytes:
@@ -67,7 +67,7 @@ class Writer {
       case Op::record:
         return record(node, value);
       case Op::nullable:
-        out_.push_back(is_null(value) == (node.null_branch == 0) ? 0 : 2);
+        out_.byte(is_null(value) == (node.null_branch == 0) ? 0 : 2);
         if (!is_null(value)) this->value(*node.items, value);
         return;
       case Op::choice:
@@ -78,11 +78,13 @@ class Writer {
   }
 
  private:
-  void number(int64_t content) { append_varint(out_, zigzag(content)); }
+  void number(int64_t content) { out_.varint(zigzag(content)); }
+
+  void nulls(size_t count) { std::fill_n(out_.extend(count), count, 0); }
 
   void sized(std::string_view content) {
     number(std::ssize(content));
-    out_ += content;
+    out_.bytes(content);
   }
 
   static Value counted(const Node& node, const Value& value) {
@@ -112,12 +114,13 @@ class Writer {
     const std::string_view content = is_default || is_decimal ? made : to_bytes(value);
     if (node.op == Op::bytes) return sized(content);
     if (std::ssize(content) != node.size) refuse("bytes are not of their fixed size");
-    out_ += content;
+    out_.bytes(content);
   }
 
   static std::string decimal(const Node& node, std::string_view digits) {
     std::string bytes = decimal_to_bytes(digits, node.scale);
-    if (const size_t first = digits.find_first_not_of("-0."); first != std::string_view::npos) {
+    const bool is_short = std::ssize(digits) + node.scale <= node.precision;
+    if (const size_t first = is_short ? digits.size() : digits.find_first_not_of("-0."); first < digits.size()) {
       const std::string_view significant = digits.substr(first);
       const int64_t count = std::ssize(significant) - (significant.contains('.') ? 1 : 0);
       if (count - decimal_scale(digits) + node.scale > node.precision)
@@ -156,7 +159,7 @@ class Writer {
         given != nullptr && is_null(field.instead_of_null) && field.type->null_branch != FieldNames::none;
     if (field.default_bytes && !keeps_null) {
       if (writing_ != Writing::data) spend(field.default_bytes->size());
-      out_ += *field.default_bytes;
+      out_.bytes(*field.default_bytes);
     } else if (can_be_left_out(field) || field.type->op == Op::anything) {
       value(*field.type, null_value);
     } else {
@@ -238,21 +241,21 @@ class Writer {
 
   void anything(const Value& value) {
     const auto in_field = [&](Anything field, auto write_content) {
-      out_.append(std::to_underlying(field), '\0');
+      nulls(std::to_underlying(field));
       number(1);
       write_content();
-      out_.append(anything_fields.size() - std::to_underlying(field) - 1, '\0');
+      nulls(anything_fields.size() - std::to_underlying(field) - 1);
     };
     switch (value.kind) {
       case GRAFT_NULL:
-        out_.append(anything_fields.size(), '\0');
+        nulls(anything_fields.size());
         return;
       case GRAFT_BOOL:
-        return in_field(Anything::boolean, [&] { out_.push_back(to_bool(value) ? 1 : 0); });
+        return in_field(Anything::boolean, [&] { out_.byte(to_bool(value) ? 1 : 0); });
       case GRAFT_INT:
         return in_field(Anything::int64, [&] { number(value.as.integer); });
       case GRAFT_FLOAT:
-        return in_field(Anything::float64, [&] { append_fixed(out_, value.as.real); });
+        return in_field(Anything::float64, [&] { out_.fixed(value.as.real); });
       case GRAFT_BYTES:
         return in_field(Anything::bytes, [&] { sized(view(value)); });
       case GRAFT_LIST:
@@ -273,7 +276,7 @@ class Writer {
   }
 
   Writing writing_;
-  std::string& out_;
+  Appender out_;
   Arena arena_;
   size_t spent_ = 0;
 };

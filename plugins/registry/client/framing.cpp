@@ -13,7 +13,7 @@ std::string_view SchemaId::leading(std::string_view bytes) {
 
 SchemaId SchemaId::of_number(int64_t number) {
   std::string bytes(1, '\0');
-  append_fixed(bytes, std::byteswap(static_cast<uint32_t>(number)));
+  Appender(bytes).fixed(std::byteswap(static_cast<uint32_t>(number)));
   return SchemaId(bytes);
 }
 

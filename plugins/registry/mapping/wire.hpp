@@ -25,15 +25,9 @@ class Cursor {
   bool is_done() const { return at_ == end_; }
   std::string_view rest() const { return {at_, end_}; }
 
-  uint64_t varint() {
-    uint64_t bits = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      if (is_done()) refuse(ends_early);
-      const uint64_t byte = static_cast<unsigned char>(*at_++);
-      if (shift == 63 && byte > 1) refuse("an integer has more than 64 bits");
-      bits |= (byte & 0x7FU) << shift;
-      if (byte < 0x80) return bits;
-    }
+  [[gnu::always_inline]] uint64_t varint() {
+    if (is_done() || static_cast<unsigned char>(*at_) >= 0x80) return long_varint();
+    return static_cast<unsigned char>(*at_++);
   }
 
   int64_t signed_varint() { return unzigzag(varint()); }
@@ -54,6 +48,17 @@ class Cursor {
  private:
   static constexpr std::string_view ends_early = "the bytes end too early";
 
+  uint64_t long_varint() {
+    uint64_t bits = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      if (is_done()) refuse(ends_early);
+      const uint64_t byte = static_cast<unsigned char>(*at_++);
+      if (shift == 63 && byte > 1) refuse("an integer has more than 64 bits");
+      bits |= (byte & 0x7FU) << shift;
+      if (byte < 0x80) return bits;
+    }
+  }
+
   const char* at_;
   const char* end_;
 };
@@ -69,14 +74,54 @@ inline std::string_view checked_utf8(std::string_view bytes) {
   return bytes;
 }
 
-inline void append_varint(std::string& out, uint64_t bits) {
-  for (; bits >= 0x80; bits >>= 7U) out.push_back(static_cast<char>(bits | 0x80U));
-  out.push_back(static_cast<char>(bits));
+constexpr size_t varint_size(uint64_t bits) { return bits < 0x80 ? 1 : (std::bit_width(bits) + 6) / 7; }
+
+inline void put_varint(char* at, uint64_t bits) {
+  for (; bits >= 0x80; bits >>= 7U) *at++ = static_cast<char>(bits | 0x80U);
+  *at = static_cast<char>(bits);
 }
 
-template <class T>
-void append_fixed(std::string& out, T number) {
-  out.append(reinterpret_cast<const char*>(&number), sizeof(T));
+// A string that grows would cost a call for each piece, and the pieces are a few bytes each.
+class Appender {
+ public:
+  explicit Appender(std::string& bytes) : bytes_(bytes), size_(bytes.size()) {}
+  Appender(const Appender&) = delete;
+  ~Appender() { bytes_.resize(size_); }
+
+  size_t size() const { return size_; }
+  char* data() const { return bytes_.data(); }
+  void truncate(size_t size) { size_ = size; }
+
+  // Gives the bytes that it adds, to be filled.
+  [[gnu::always_inline]] char* extend(size_t count) {
+    if (size_ + count > bytes_.size()) grow(count);
+    size_ += count;
+    return data() + size_ - count;
+  }
+
+  void byte(char content) { *extend(1) = content; }
+  void bytes(std::string_view content) { std::ranges::copy(content, extend(content.size())); }
+
+  [[gnu::always_inline]] void varint(uint64_t bits) { put_varint(extend(varint_size(bits)), bits); }
+
+  template <class T>
+  void fixed(T number) {
+    std::memcpy(extend(sizeof(T)), &number, sizeof(T));
+  }
+
+ private:
+  [[gnu::noinline]] void grow(size_t count) {
+    bytes_.resize_and_overwrite(std::max(size_ + count, bytes_.capacity()), [](char*, size_t size) { return size; });
+  }
+
+  std::string& bytes_;
+  size_t size_;
+};
+
+inline void append_varint(std::string& out, uint64_t bits) {
+  std::array<char, varint_size(UINT64_MAX)> room{};
+  put_varint(room.data(), bits);
+  out.append(room.data(), varint_size(bits));
 }
 
 }  // namespace graft::registry

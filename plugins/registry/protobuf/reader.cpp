@@ -13,7 +13,7 @@ constexpr uint64_t no_group = 0;
 
 Wire wire_of(uint64_t tag) { return static_cast<Wire>(tag & 7U); }
 
-uint64_t next_tag(Cursor& in) {
+[[gnu::always_inline]] inline uint64_t next_tag(Cursor& in) {
   const uint64_t tag = in.varint();
   if (tag >> 3U == 0 || tag > UINT32_MAX || wire_of(tag) > Wire::fixed32) refuse("a field's tag is not valid");
   return tag;
@@ -29,8 +29,8 @@ class Reader {
   Reader(size_t size, Arena arena) : allowance_(size), arena_(arena) {}
 
   // A message that comes in several pieces is merged, so `before` is what there is so far.
-  Value message(const Message& type, Cursor& in, uint64_t group, const Value& before, int depth) {
-    depth = deeper(depth);
+  [[gnu::always_inline]] Value message(const Message& type, Cursor& in, uint64_t group, const Value& before,
+                                       int depth) {
     Member* slots = nullptr;
     if (before.kind == GRAFT_MAP) {
       slots = const_cast<Member*>(before.as.members);
@@ -38,6 +38,15 @@ class Reader {
       allowance_.spend(type.blank.size());
       slots = arena_.copy(type.blank).data();
     }
+    fill(type, in, group, slots, deeper(depth));
+    const Value map = make_map({slots, type.blank.size()});
+    if (type.form == Form::plain) return with_schema(map, type.schema);
+    const Value meant = meaning(type.form, map);
+    return with_schema(meant, meant.kind == GRAFT_MAP ? nullptr : type.schema);
+  }
+
+ private:
+  void fill(const Message& type, Cursor& in, uint64_t group, Member* slots, int depth) {
     while (group != no_group || !in.is_done()) {
       const uint64_t tag = next_tag(in);
       if (wire_of(tag) == Wire::end_of_group && tag >> 3U == group) break;
@@ -48,13 +57,8 @@ class Reader {
       }
     }
     if (type.has_required) check_required(type, slots);
-    const Value map = make_map({slots, type.blank.size()});
-    if (type.form == Form::plain) return with_schema(map, type.schema);
-    const Value meant = meaning(type.form, map);
-    return with_schema(meant, meant.kind == GRAFT_MAP ? nullptr : type.schema);
   }
 
- private:
   [[gnu::always_inline]] void field(const Field& field, Wire wire, Cursor& in, Member* slots, int depth) {
     Value& slot = field.oneof == nullptr ? slots[field.slot].value : branch(field, slots);
     if (field.is_repeated) return repeated(field, wire, in, slot, deeper(depth));
@@ -84,15 +88,15 @@ class Reader {
     return branches[field.slot].value;
   }
 
-  Value nested(const Field& field, Cursor& in, const Value& before, int depth) {
-    if (field.wire == Wire::group) return message(*field.message, in, field.number, before, depth);
-    Cursor own(in.take(in.varint()));
-    return message(*field.message, own, no_group, before, depth);
+  [[gnu::always_inline]] Value nested(const Field& field, Cursor& in, const Value& before, int depth) {
+    const bool is_group = field.wire == Wire::group;
+    Cursor own(in.take(is_group ? 0 : in.varint()));
+    return message(*field.message, is_group ? in : own, is_group ? field.number : no_group, before, depth);
   }
 
   // Room for more items. A list has room up to the next power of two, so nothing else has to be kept.
   template <class T>
-  T* extend(const T*& items, uint32_t& size, size_t more) {
+  [[gnu::always_inline]] T* extend(const T*& items, uint32_t& size, size_t more) {
     allowance_.spend(more);
     const auto room_for = [](size_t count) { return count == 0 ? 0 : std::bit_ceil(std::max<size_t>(count, 4)); };
     if (size + more > room_for(size)) {
@@ -116,15 +120,17 @@ class Reader {
     }
     check_wire(field, wire);
     if (field.is_map) return entry(field, in, list, depth);
-    const Value item = within(size_t{list.size}, [&] {
-      return field.message != nullptr ? nested(field, in, null_value, depth)
+    Value& item = *extend(list.as.items, list.size, 1);
+    within(size_t{list.size} - 1, [&] {
+      item = field.message != nullptr ? nested(field, in, null_value, depth)
                                       : with_schema(scalar(field, in), field.schema);
     });
-    *extend(list.as.items, list.size, 1) = item;
   }
 
   void entry(const Field& field, Cursor& in, Value& map, int depth) {
-    const Member* both = nested(field, in, null_value, depth - 1).as.members;
+    std::array both{field.message->blank[0], field.message->blank[1]};
+    Cursor own(in.take(in.varint()));
+    fill(*field.message, own, no_group, both.data(), depth);
     if (map.kind == GRAFT_MAP) {
       *extend(map.as.members, map.size, 1) = member(view(both[0].value), both[1].value);
       return;
@@ -203,7 +209,7 @@ class Reader {
   }
 
   // A date or a time that is none, such as a birthday without its year, stays a struct.
-  [[gnu::noinline]] Value meaning(Form form, const Value& map) {
+  Value meaning(Form form, const Value& map) {
     const Member* parts = map.as.members;
     const auto number = [&](size_t index) { return parts[index].value.as.integer; };
     const auto is_below = [&](size_t index, int64_t limit) { return number(index) >= 0 && number(index) < limit; };

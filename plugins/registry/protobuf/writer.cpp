@@ -67,7 +67,9 @@ class Writer {
     } else {
       const size_t start = out_.size();
       const size_t content = item(field, value);
-      if (!field.has_presence && out_.find_first_not_of('\0', content) == std::string::npos) out_.resize(start);
+      const auto is_zero = [](char byte) { return byte == 0; };
+      if (!field.has_presence && std::all_of(out_.data() + content, out_.data() + out_.size(), is_zero))
+        out_.truncate(start);
     }
   }
 
@@ -89,7 +91,7 @@ class Writer {
   }
 
   // Gives where the content starts.
-  size_t item(const Field& field, const Value& value) {
+  [[gnu::always_inline]] size_t item(const Field& field, const Value& value) {
     tag(field, field.wire);
     const size_t content = out_.size();
     if (field.message == nullptr) {
@@ -103,25 +105,27 @@ class Writer {
     return content;
   }
 
-  void tag(const Field& field, Wire wire) { append_varint(out_, (field.number << 3U) | std::to_underlying(wire)); }
+  [[gnu::always_inline]] void tag(const Field& field, Wire wire) {
+    out_.varint((field.number << 3U) | std::to_underlying(wire));
+  }
 
   // Most lengths take the one byte that is left for them.
   template <class Body>
   void sized(Body body) {
-    out_.push_back('\0');
+    out_.byte('\0');
     const size_t start = out_.size();
     body();
     const size_t size = out_.size() - start;
-    out_[start - 1] = static_cast<char>(size);
-    if (size < 0x80) return;
-    std::string length;
-    append_varint(length, size);
-    out_.replace(start - 1, 1, length);
+    if (const size_t more = varint_size(size) - 1) {
+      out_.extend(more);
+      std::memmove(out_.data() + start + more, out_.data() + start, size);
+    }
+    put_varint(out_.data() + start - 1, size);
   }
 
   void bytes(std::string_view content) {
-    append_varint(out_, content.size());
-    out_ += content;
+    out_.varint(content.size());
+    out_.bytes(content);
   }
 
   void scalar(const Field& field, const Value& value) {
@@ -131,33 +135,33 @@ class Writer {
       case Type::bytes:
         return bytes(to_bytes(value));
       case Type::float64:
-        return append_fixed(out_, to_double(value));
+        return out_.fixed(to_double(value));
       case Type::float32:
-        return append_fixed(out_, to_float(value));
+        return out_.fixed(to_float(value));
       case Type::boolean:
-        return out_.push_back(to_bool(value) ? 1 : 0);
+        return out_.byte(to_bool(value) ? 1 : 0);
       case Type::int32:
-        return append_varint(out_, to_int32(value));
+        return out_.varint(to_int32(value));
       case Type::uint32:
-        return append_varint(out_, to_uint32(value));
+        return out_.varint(to_uint32(value));
       case Type::uint64:
-        return append_varint(out_, to_unsigned(value));
+        return out_.varint(to_unsigned(value));
       case Type::sint32:
-        return append_varint(out_, zigzag(to_int32(value)));
+        return out_.varint(zigzag(to_int32(value)));
       case Type::sint64:
-        return append_varint(out_, zigzag(to_integer(value)));
+        return out_.varint(zigzag(to_integer(value)));
       case Type::fixed32:
-        return append_fixed(out_, to_uint32(value));
+        return out_.fixed(to_uint32(value));
       case Type::fixed64:
-        return append_fixed(out_, to_unsigned(value));
+        return out_.fixed(to_unsigned(value));
       case Type::sfixed32:
-        return append_fixed(out_, to_int32(value));
+        return out_.fixed(to_int32(value));
       case Type::sfixed64:
-        return append_fixed(out_, to_integer(value));
+        return out_.fixed(to_integer(value));
       case Type::enumeration:
-        return append_varint(out_, to_symbol(field.symbols, value));
+        return out_.varint(to_symbol(field.symbols, value));
       default:
-        return append_varint(out_, to_integer(value));
+        return out_.varint(to_integer(value));
     }
   }
 
@@ -196,7 +200,7 @@ class Writer {
     }
   }
 
-  std::string& out_;
+  Appender out_;
   Arena arena_;
 };
 

@@ -160,3 +160,16 @@ TEST_CASE("a float is widened to the double of its shortest digits") {
   }
   CHECK(std::signbit(widen(-0.0F)));
 }
+
+TEST_CASE("short decimals are converted as long ones are") {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    std::string bytes(1 + random() % 8, '\0');
+    for (char& byte : bytes)
+      byte = static_cast<char>(random() % 3 == 0 ? random() : random() % 3 * 0x80 - random() % 2);
+    const auto scale = static_cast<int64_t>(random() % 20);
+    const std::string digits = decimal_from_bytes(bytes, scale);
+    REQUIRE(digits == decimal_from_bytes(std::string(8, (bytes[0] & 0x80) != 0 ? '\xFF' : '\0') + bytes, scale));
+    REQUIRE(decimal_to_bytes(digits, scale + 1) == decimal_to_bytes(digits + "e0", scale + 1));
+  }
+}
