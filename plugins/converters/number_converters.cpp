@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <variant>
 
 #include "advice.hpp"
 #include "converters.hpp"
@@ -16,30 +17,21 @@ namespace {
 
 struct Kind {
   const char* name;
-  const char* doc;
   const Schema* schema;
 };
 
+// In the order of the types below.
+constexpr std::array<Kind, 6> kinds{{
+    {"org.apache.kafka.connect.converters.ShortConverter", &optional_schema<GRAFT_SCHEMA_INT16>},
+    {"org.apache.kafka.connect.converters.IntegerConverter", &optional_schema<GRAFT_SCHEMA_INT32>},
+    {"org.apache.kafka.connect.converters.LongConverter", &optional_schema<GRAFT_SCHEMA_INT64>},
+    {"org.apache.kafka.connect.converters.FloatConverter", &optional_schema<GRAFT_SCHEMA_FLOAT32>},
+    {"org.apache.kafka.connect.converters.DoubleConverter", &optional_schema<GRAFT_SCHEMA_FLOAT64>},
+    {"org.apache.kafka.connect.converters.BooleanConverter", &optional_schema<GRAFT_SCHEMA_BOOLEAN>},
+}};
+
 template <class T>
-constexpr Kind kind_of{};
-template <>
-constexpr Kind kind_of<int16_t>{"org.apache.kafka.connect.converters.ShortConverter", "A 16-bit integer in 2 bytes.",
-                                &optional_schema<GRAFT_SCHEMA_INT16>};
-template <>
-constexpr Kind kind_of<int32_t>{"org.apache.kafka.connect.converters.IntegerConverter", "A 32-bit integer in 4 bytes.",
-                                &optional_schema<GRAFT_SCHEMA_INT32>};
-template <>
-constexpr Kind kind_of<int64_t>{"org.apache.kafka.connect.converters.LongConverter", "A 64-bit integer in 8 bytes.",
-                                &optional_schema<GRAFT_SCHEMA_INT64>};
-template <>
-constexpr Kind kind_of<float>{"org.apache.kafka.connect.converters.FloatConverter", "A 32-bit float in 4 bytes.",
-                              &optional_schema<GRAFT_SCHEMA_FLOAT32>};
-template <>
-constexpr Kind kind_of<double>{"org.apache.kafka.connect.converters.DoubleConverter", "A 64-bit float in 8 bytes.",
-                               &optional_schema<GRAFT_SCHEMA_FLOAT64>};
-template <>
-constexpr Kind kind_of<bool>{"org.apache.kafka.connect.converters.BooleanConverter", "A boolean in 1 byte.",
-                             &optional_schema<GRAFT_SCHEMA_BOOLEAN>};
+constexpr Kind kind_of = kinds[std::variant<int16_t, int32_t, int64_t, float, double, bool>(T{}).index()];
 
 Value to_value(bool truth) { return make_bool(truth); }
 Value to_value(float number) { return make_float(widen(number)); }
@@ -66,7 +58,7 @@ template <class T>
 class NumberConverter {
  public:
   static constexpr const char* name = kind_of<T>.name;
-  static constexpr const char* doc = kind_of<T>.doc;
+  static constexpr const char* doc = "The big-endian form of Kafka's serializer for this type.";
 
   NumberConverter(const Settings& /*settings*/, Host host) : role_(role_name(host.role())) {}
 

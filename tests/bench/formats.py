@@ -43,7 +43,7 @@ def sample(make: Callable[[random.Random], dict[str, Any]]) -> tuple[list[dict[s
 
 def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("./dev bench formats", description=__doc__)
-    parser.add_argument("--records", type=int, default=100_000, help="through a worker; 0 for none")
+    parser.add_argument("--records", type=int, default=200_000, help="through a worker; 0 for none")
     count = parser.parse_args(arguments).records // BATCH * BATCH
     with RegistryStandIn() as registry, Recoder() as recode:
         formats: dict[str, Keys] = {"JSON": ENVELOPES | {"value.converter.schemas.enable": "false"}}
@@ -65,7 +65,7 @@ def main(arguments: Sequence[str]) -> int:
         runs: dict[str, Run] = {}
         with start_kafka() as bench:
             for name, keys in formats.items():
-                for make, repeats in ((small, count // BATCH), (large, max(1, count // BATCH // 20))):
+                for make, repeats in ((small, count // BATCH), (large, max(1, count // BATCH // 10))):
                     run, read = sink_cost(bench, keys, encoded[make, name] * repeats)
                     run.graph_difference = None if read == sample(make)[0] * repeats else "the values differ"
                     runs[f"{name}, {make.__name__}, to a file"] = run

@@ -53,6 +53,15 @@ def test_a_bundled_library_conforms(name):
 
 
 @pytest.mark.parametrize(
+    ("library", "name"), [("registry", "Avro"), ("registry", "JsonSchema"), ("protobuf", "Protobuf")]
+)
+def test_a_registry_converter_conforms_with_a_registry(library, name, registry, tmp_path):
+    file = settings_file(tmp_path, {"schema.registry.url": registry.url})
+    assert faults(check(BUNDLED / f"{library}.so", "--plugin", f"{name}Converter", "--config", file)) == {}
+    assert registry.subjects
+
+
+@pytest.mark.parametrize(
     ("library", "plugin", "settings"),
     [
         ("transforms.so", "Cast$Value", {"spec": "id:int32,graft_check:string"}),
