@@ -71,9 +71,13 @@ def main(arguments: Sequence[str]) -> int:
             first=FIRST_STAMP,
         )
         everyone = contenders(bench, options.rival, stack)
+        # Neo4j gets quicker as it runs, so the order alternates.
         turns = [
-            {name: measure(bench, *each, options.records) for name, each in everyone.items()}
-            for _ in range(options.repeats + 1)
+            {
+                name: measure(bench, *everyone[name], options.records)
+                for name in list(everyone)[:: -1 if turn % 2 else 1]
+            }
+            for turn in range(options.repeats + 1)
         ]
     runs = {name: sorted((turn[name] for turn in turns[1:]), key=lambda run: run.rate) for name in everyone}
     print_costs({name: each[len(each) // 2] for name, each in runs.items()})

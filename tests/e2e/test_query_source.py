@@ -127,26 +127,26 @@ def test_rows_that_share_a_timestamp_or_come_late_are_delivered_once(neo4j, work
     assert ids(values(3004)) == list(range(3004))
 
 
-def test_a_crash_or_an_outage_in_a_large_result_loses_nothing(neo4j, worker, topic, values, eventually):
+@pytest.mark.parametrize("crashes", [False, True], ids=["outage", "crash"])
+def test_a_large_result_that_is_cut_short_loses_nothing(crashes, neo4j, worker, topic, values, eventually):
     count = 45_000
     query = f"UNWIND range(0, {count - 1}) AS id WITH id, {T} - id * 7919 % 50000 * 1000 AS timestamp"
     query += " WHERE timestamp > $lastCheck RETURN id, timestamp"
     with Relay(neo4j.server.port) as relay:
-        # Cuts the first connection in the middle of its result, and keeps the later ones waiting.
-        passed = iter(range(8))
+        # Ten reads of 64 KiB cannot hold the result. After them the server seems to be down.
+        passed = iter(range(10))
         relay.cuts = lambda is_reply: is_reply and next(passed, None) is None
-        config = native(neo4j, topic, query, batch_size="10", endpoint=f"bolt://127.0.0.1:{relay.port}")
-        name = worker.create_connector(config)
+        name = worker.create_connector(
+            native(neo4j, topic, query, batch_size="100", endpoint=f"bolt://127.0.0.1:{relay.port}")
+        )
         eventually(lambda: worker.tasks(name)[0].get("waiting_for"))
-        worker.kill()
+        if crashes:
+            worker.kill()
         assert len(values(0)) < count
-
-        # Only one connection is cut, and the worker that lives through that repeats nothing.
-        replies = iter(range(10**9))
-        relay.cuts = lambda is_reply: is_reply and next(replies) == 12
+        relay.cuts = lambda _: False
         worker.start()
         eventually(lambda: len(set(ids(values(count)))) == count)
-        eventually(lambda: worker.tasks(name)[0]["counters"]["records_written"] == count)
+    assert crashes or len(values(count)) == count
 
 
 def test_a_query_with_a_limit_is_paged(neo4j, worker, topic, values):

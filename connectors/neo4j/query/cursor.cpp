@@ -59,11 +59,12 @@ void Cursor::restore(const Value& offset, Arena scratch) {
     throw unreadable_offset();
   }
   largest_ = value.as.integer;
-  position_ = {largest_, minus(largest_, behind.as.integer), text_in(offset, "seen"), text_in(offset, "sums")};
-  for (const uint64_t print : decoded(position_.listed, scratch)) rounds_.meet({print, no_stamp});
+  position_ = {largest_, minus(largest_, behind.as.integer), decoded(text_in(offset, "seen"), scratch),
+               decoded(text_in(offset, "sums"), scratch)};
+  for (const uint64_t print : position_.listed) rounds_.meet({print, no_stamp});
   rounds_.turn_unfinished();
   is_checking_ = !position_.summed.empty();
-  if (is_checking_ && decoded(position_.summed, scratch).size() != bucket_count) throw unreadable_offset();
+  if (is_checking_ && position_.summed.size() != bucket_count) throw unreadable_offset();
   is_stored_ = true;
 }
 
@@ -72,8 +73,8 @@ std::optional<std::array<Member, 4>> Cursor::take_offset(Arena arena) {
   const uint64_t behind = static_cast<uint64_t>(position_.cursor) - static_cast<uint64_t>(position_.floor);
   return std::array{member("value", make_int(position_.cursor)),
                     member("behind", make_int(static_cast<int64_t>(std::min<uint64_t>(behind, INT64_MAX)))),
-                    member("seen", make_string(arena.copy(position_.listed))),
-                    member("sums", make_string(arena.copy(position_.summed)))};
+                    member("seen", make_string(arena.copy(encoded(position_.listed)))),
+                    member("sums", make_string(arena.copy(encoded(position_.summed))))};
 }
 
 int64_t Cursor::begin_run(int64_t now) {
@@ -101,7 +102,12 @@ bool Cursor::is_new(Row row) {
     return false;
   }
   reach(row.stamp);
-  return !rounds_.meet(row);
+  if (rounds_.meet(row)) return false;
+  if (position_.summed.empty() && position_.listed.size() < rules_.most_listed) {
+    position_.listed.push_back(row.print);
+    is_stored_ = false;
+  }
+  return true;
 }
 
 // The next page starts before the last stamp, whose rows the LIMIT may have parted. Only if that brings nothing
@@ -154,10 +160,10 @@ void Cursor::end_round(int64_t now) {
   });
   rounds_.turn(comes_again);
   if (prints.size() > rules_.most_listed) {
-    next.summed = encoded(sums);
+    next.summed = std::move(sums);
   } else {
     std::ranges::sort(prints);
-    next.listed = encoded(prints);
+    next.listed = std::move(prints);
   }
   is_stored_ = is_stored_ && next == position_;
   position_ = std::move(next);
@@ -165,8 +171,7 @@ void Cursor::end_round(int64_t now) {
 
 // A bucket whose sum has changed may hold a new row, so all of its rows count as new.
 void Cursor::end_check() {
-  ArenaStorage scratch;
-  Words differences = decoded(position_.summed, scratch.arena());
+  Words differences = position_.summed;
   rounds_.for_each_met([&](Row row) {
     if (row.stamp > position_.floor || row.stamp == no_stamp) differences[row.print % bucket_count] -= row.print;
   });

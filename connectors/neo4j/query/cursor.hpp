@@ -5,7 +5,7 @@
 #pragma once
 
 #include <optional>
-#include <string>
+#include <vector>
 
 #include "graft/arena.hpp"
 #include "row_memory.hpp"
@@ -37,7 +37,8 @@ class Cursor {
   bool end_run(int64_t now);
   void abandon_run();
 
-  // The members of the offset, once after each change. It covers all rows that were new until now.
+  // The members of the offset, once after each change. It is to be stored once all rows that were new
+  // until now are in Kafka.
   std::optional<std::array<Member, 4>> take_offset(Arena arena);
   // A stamp of which there may be more rows than the query's LIMIT lets through.
   std::optional<int64_t> crowded_stamp() const { return crowded_stamp_; }
@@ -46,8 +47,8 @@ class Cursor {
   struct Position {
     int64_t cursor = 0;
     int64_t floor = 0;
-    std::string listed;  // the prints of the rows that the next round will meet again,
-    std::string summed;  // or their sums in buckets
+    std::vector<uint64_t> listed;  // the prints of the rows that the next round will meet again,
+    std::vector<uint64_t> summed;  // or their sums in buckets
 
     bool operator==(const Position&) const = default;
   };

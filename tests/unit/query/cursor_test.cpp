@@ -33,6 +33,7 @@ struct Polling {
     for (const Row row : result | std::views::take(std::min({limit, cut_after, result.size()}))) {
       if (cursor->is_new(row)) ++delivered[row.print];
     }
+    store();
     if (cut_after != SIZE_MAX) return cursor->abandon_run(), false;
     const bool is_over = cursor->end_run(now += run_millis);
     store();
@@ -78,8 +79,8 @@ TEST_CASE("every row within the window is delivered once, through outages and re
     for (int step = 0; step < 30; ++step) {
       clock += random() % 3 + 1;
       for (auto count = random() % 12; count > 0; --count) polling.add(clock - random() % 6);
-      if (random() % 4 == 0) polling.restart();
       if (random() % 3 == 0) polling.run(random() % 20);
+      if (random() % 4 == 0) polling.restart();
       polling.round();
       REQUIRE(polling.delivered.size() == polling.table.size());
     }
@@ -88,8 +89,8 @@ TEST_CASE("every row within the window is delivered once, through outages and re
   }
 }
 
-TEST_CASE("a crash within a round loses nothing") {
-  Polling polling({});
+TEST_CASE("a crash within a round that is too large for an offset loses nothing") {
+  Polling polling({.most_listed = 10});
   for (int64_t row = 0; row < 300; ++row) polling.add(some_millis + row * 1000);
   polling.run(100);
   polling.restart();
