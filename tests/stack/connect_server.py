@@ -1,17 +1,19 @@
-"""Apache Kafka Connect, to compare with: a standalone worker, or its transforms alone."""
+"""Apache Kafka Connect, to compare with: a worker, or its transforms alone."""
 
 import json
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from stack.java import QUICK_START, fetch_jars, java_command
+from stack.kafka_client import unique_name
 from stack.kafka_server import LOG_BINDING
 from stack.process import free_port, write_properties
 from stack.worker import Worker, worker_settings
 
 VERSION = "4.3.1"
+LOGGING = {"appender.out.type": "Console", "appender.out.name": "out", "rootLogger": "ERROR, out"}
 
 
 def connect_jars() -> Path:
@@ -21,14 +23,30 @@ def connect_jars() -> Path:
 
 class ConnectWorker(Worker):
     @classmethod
-    def standalone(
-        cls, folder: Path, bootstrap_servers: str, settings: Mapping[str, object], flags: tuple[str, ...] = QUICK_START
-    ) -> "ConnectWorker":
+    def standalone(cls, folder: Path, brokers: str, settings: Mapping[str, object], flags: tuple[str, ...]) -> Self:
+        offsets = {"offset.storage.file.filename": folder / "offsets"}
+        return cls._run("ConnectStandalone", folder, brokers, {**offsets, **settings}, flags)
+
+    @classmethod
+    def distributed(cls, folder: Path, brokers: str, settings: Mapping[str, object]) -> Self:
+        """The only worker of a new group."""
+        group = unique_name("connect")
+        config: dict[str, object] = {"group.id": group, "plugin.discovery": "service_load"}
+        for kind in ("config", "offset", "status"):
+            config |= {f"{kind}.storage.topic": f"{group}-{kind}", f"{kind}.storage.replication.factor": 1}
+        config |= {"offset.storage.partitions": 1, "status.storage.partitions": 1}
+        return cls._run("ConnectDistributed", folder, brokers, {**config, **settings}, QUICK_START)
+
+    @classmethod
+    def _run(
+        cls, main: str, folder: Path, brokers: str, settings: Mapping[str, object], flags: tuple[str, ...]
+    ) -> Self:
         port = free_port()
-        config = {**worker_settings(bootstrap_servers, port), "offset.storage.file.filename": folder / "offsets"}
-        file = write_properties(folder / "worker.properties", {**config, **settings})
-        main = "org.apache.kafka.connect.cli.ConnectStandalone"
-        return cls.describe(folder, java_command(connect_jars(), flags, main, file), port)
+        file = write_properties(folder / "worker.properties", {**worker_settings(brokers, port), **settings})
+        logging = write_properties(folder / "log4j2.properties", LOGGING)
+        flags = (*flags, f"-Dlog4j2.configurationFile={logging}")
+        command = java_command(connect_jars(), flags, f"org.apache.kafka.connect.cli.{main}", file)
+        return cls.describe(folder, command, port)
 
     def is_ready(self, new_log: str) -> bool:
         return super().is_ready(new_log) and self.request("GET", "/health").ok
