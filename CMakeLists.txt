@@ -16,6 +16,7 @@ find_package(RapidJSON REQUIRED)
 find_package(re2 REQUIRED)
 find_package(Threads REQUIRED)
 
+include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(common)

@@ -55,6 +55,7 @@ graft_library(graft_rest
   rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/http_wire.cpp rest/logger_routes.cpp rest/offset_routes.cpp
   rest/request_guard.cpp rest/router.cpp
   LINK graft_cluster graft_kafka Boost::url)
+graft_embed(graft_rest api_files ../schemas/openapi.yaml)
 
 graft_library(graft_operations
   operations/diff_route.cpp operations/letter_routes.cpp operations/letter_topic.cpp operations/metrics.cpp

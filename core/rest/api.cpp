@@ -11,6 +11,7 @@
 #include "core/rest/bodies.hpp"
 #include "core/rest/logger_routes.hpp"
 #include "core/rest/offset_routes.hpp"
+#include "embedded/api_files.hpp"
 
 namespace graft::core {
 namespace {
@@ -28,6 +29,15 @@ Config flat_config(const Request& request) {
   if (document.is_wrapped)
     throw HttpError(400, R"(This path takes the config alone, without "name" and "config" around it)");
   return std::move(document.config);
+}
+
+ConfigPatch config_with_nulls(const Request& request) {
+  try {
+    return parse_json_patch(request.body);
+  } catch (const std::invalid_argument&) {
+    flat_config(request);  // has better words for a config that is wrapped
+    throw;
+  }
 }
 
 // Kafka Connect words the absence of a connector differently from path to path.
@@ -166,7 +176,7 @@ Response Api::get_config(const Request& request) const {
 }
 
 Response Api::patch_config(const Request& request) const {
-  const ConfigPatch patch = parse_json_patch(request.body);
+  const ConfigPatch patch = config_with_nulls(request);
   worker_.patch(name_in(request), patch.changed, patch.removed);
   return get(request);
 }
@@ -223,6 +233,7 @@ Response Api::task_status(const Request& request) const {
 }
 
 Response Api::restart_task(const Request& request) const {
+  or_not_found("Unknown connector: " + name_in(request), [&] { worker_.view(name_in(request)); });
   worker_.restart_task(name_in(request), task_in(request));
   return {204};
 }
@@ -250,8 +261,11 @@ Response Api::plugin_config(const Request& request) const {
 }
 
 Response Api::validate(const Request& request) const {
-  const Config config = flat_config(request);
-  const Validation validation = worker_.validate(config);
+  const auto [config, nulls] = config_with_nulls(request);
+  Validation validation = worker_.validate(config);
+  for (const std::string& key : nulls) {
+    validation.problems.push_back({key, "Null value can not be supplied as the configuration value."});
+  }
   if (!validation.connector_class) {
     const auto about_class = std::ranges::find(validation.problems, "connector.class", &Problem::key);
     throw HttpError(400,
@@ -276,6 +290,9 @@ void add_connect_routes(Router& router, Worker& worker, const Validator& validat
   const auto add = [&](const char* method, std::string_view path, Response (Api::*handler)(const Request&) const) {
     router.add(method, path, std::bind_front(handler, api));
   };
+  router.add("GET", "/openapi.yaml", [](const Request& /*request*/) {
+    return Response{200, std::string(embedded::api_files.at("openapi.yaml")), {}, "application/yaml"};
+  });
   add("GET", "/", &Api::root);
   add("GET", "/health", &Api::health);
   add("GET", "/connectors", &Api::list);

@@ -5,12 +5,14 @@
 
 #include <ranges>
 
+#include "core/base/log.hpp"
 #include "core/base/text.hpp"
 #include "core/cluster/refusals.hpp"
 
 namespace graft::core {
 
 void Router::add(std::string method, std::string_view path, Handler handler) {
+  log(Level::debug, fmt::format("The REST API has {} {}", method, path));
   Route& route = routes_.emplace_back(std::move(method), std::vector<std::string>(), std::move(handler));
   for (const auto segment : std::views::split(path, '/')) {
     if (!segment.empty()) route.path.emplace_back(segment.begin(), segment.end());

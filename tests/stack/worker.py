@@ -33,6 +33,7 @@ class Worker(Server):
         settings: Mapping[str, object] | None = None,
         connector_files: Sequence[Path] = (),
         env: Mapping[str, str] | None = None,
+        program: Path = GRAFT,
     ) -> Self:
         """Sets up `graft run`. A setting of None leaves that key out, and {port} in `listeners` is the worker's."""
         port = free_port()
@@ -40,7 +41,7 @@ class Worker(Server):
         if listeners := config["listeners"]:
             config["listeners"] = str(listeners).replace("{port}", str(port))
         file = write_properties(folder / "worker.properties", config)
-        return cls.describe(folder, [GRAFT, "run", file, *connector_files], port, env)
+        return cls.describe(folder, [program, "run", file, *connector_files], port, env)
 
     @property
     def url(self) -> str:
