@@ -221,7 +221,7 @@ class Reader {
   int64_t half_ = 0, hour_ = 0, minute_ = 0, second_ = 0, milli_ = 0;
   int64_t offset_ = 0;  // in minutes
   bool is_day_of_year_ = false;
-  bool is_hour_of_half_ = false;
+  bool is_hour_of_half_ = true;
 };
 
 }  // namespace

@@ -199,6 +199,7 @@ READ_FORMATS = {
     "M/d/yy h:mm a": ["3/1/24 12:05 AM", "3/1/99 12:05 pm", "3/1/2024 1:05 PM", "3/1/5 1:05 PM", "3/1/24 1:05"],
     "yyyy DDD kk": ["2024 061 24", "2023 366 01"],
     "G yyyy KK": ["BC 0044 11", "AD 2024 00"],
+    "yyyy a": ["2024 AM", "2024 PM"],
     "HH:mm:ss": ["10:15:00", "25:00:00"],
 }
 TOPICS = [record(1, topic=topic) for topic in ("shop.orders", "shop.orders.eu", "orders", "a-b_c")]
