@@ -310,7 +310,7 @@ Resources:
                   - kafka-cluster:WriteData
                 Resource: !Sub arn:${AWS::Partition}:kafka:${AWS::Region}:${AWS::AccountId}:topic/${AWS::StackName}/*/graft-*
               - Effect: Allow
-                Action: [kafka-cluster:DescribeGroup, kafka-cluster:AlterGroup, kafka-cluster:DeleteGroup]
+                Action: [kafka-cluster:DescribeGroup, kafka-cluster:AlterGroup]
                 Resource:
                   - !Sub arn:${AWS::Partition}:kafka:${AWS::Region}:${AWS::AccountId}:group/${AWS::StackName}/*/graft*
                   - !Sub arn:${AWS::Partition}:kafka:${AWS::Region}:${AWS::AccountId}:group/${AWS::StackName}/*/connect-*
