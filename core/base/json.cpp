@@ -7,16 +7,20 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/base/json_fault.hpp"
+#include "core/base/text.hpp"
+
 namespace graft::core {
 namespace {
 
 constexpr unsigned strict = rapidjson::kParseIterativeFlag | rapidjson::kParseValidateEncodingFlag;
 
-[[noreturn]] void refuse(std::string_view text, size_t offset, rapidjson::ParseErrorCode code) {
-  const std::string_view before = text.substr(0, offset);
-  throw std::invalid_argument(fmt::format("invalid JSON at line {}, column {}: {}",
-                                          std::ranges::count(before, '\n') + 1, before.size() - before.rfind('\n'),
-                                          rapidjson::GetParseError_En(code)));
+// The parser's own words do not name what people type out of habit.
+std::string_view habit_at(std::string_view before, std::string_view rest) {
+  if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#')) return " JSON has no comments.";
+  if (trim(before).ends_with(',') && rest.find_first_of("}]") == 0) return " Remove the comma before it.";
+  if (rest.starts_with("NaN") || rest.starts_with("Infinity")) return " JSON has no NaN or Infinity.";
+  return rest.starts_with('\'') || rest.starts_with("“") ? " JSON needs plain double quotes." : "";
 }
 
 // Strict JSON, and for each of its bytes the place in the typed text.
@@ -55,10 +59,18 @@ Mended mend_strings(std::string_view typed) {
 
 }  // namespace
 
+void refuse_json(std::string_view text, size_t offset, rapidjson::ParseErrorCode code) {
+  const std::string_view before = text.substr(0, offset);
+  throw std::invalid_argument(fmt::format("invalid JSON at line {}, column {}: {}{}",
+                                          std::ranges::count(before, '\n') + 1, before.size() - before.rfind('\n'),
+                                          rapidjson::GetParseError_En(code),
+                                          habit_at(before, text.substr(before.size()))));
+}
+
 rapidjson::Document parse_json(std::string_view text) {
   rapidjson::Document document;
   document.Parse<strict | rapidjson::kParseFullPrecisionFlag>(text.data(), text.size());
-  if (document.HasParseError()) refuse(text, document.GetErrorOffset(), document.GetParseError());
+  if (document.HasParseError()) refuse_json(text, document.GetErrorOffset(), document.GetParseError());
   return document;
 }
 
@@ -66,7 +78,7 @@ rapidjson::Document parse_typed_json(std::string_view text) {
   const Mended mended = mend_strings(text);
   rapidjson::Document document;
   document.Parse<strict | rapidjson::kParseNumbersAsStringsFlag>(mended.json.data(), mended.json.size());
-  if (document.HasParseError()) refuse(text, mended.places[document.GetErrorOffset()], document.GetParseError());
+  if (document.HasParseError()) refuse_json(text, mended.places[document.GetErrorOffset()], document.GetParseError());
   return document;
 }
 

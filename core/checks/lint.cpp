@@ -42,6 +42,12 @@ class FileCheck {
       add(false, place.key, fmt::format("\"{}\" is set on line {} too, and only the last counts.", place.key, line),
           "Remove one.");
     }
+    for (const auto& [key, value] : config()) {
+      static const Regex quoted(R"("[^"]*"|'[^']*')");
+      if (!lower(path_).ends_with(".properties") || !quoted.matches(value)) continue;
+      add(false, key, fmt::format("The quotes are part of the value of \"{}\".", key),
+          "Remove them, unless that is meant.");
+    }
   }
 
   bool is_connector() const {

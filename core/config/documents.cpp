@@ -186,7 +186,10 @@ ConfigDocument parse_yaml_config(std::string_view text) {
 std::string_view typed_text(std::string_view content) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (content.contains('\0')) throw std::invalid_argument("it holds NUL bytes, as UTF-16 does; save the file as UTF-8");
-  return content.substr(content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+  if (trim(content).starts_with("```"))
+    throw std::invalid_argument("it starts with Markdown's ```; remove those lines");
+  return content;
 }
 
 ConfigDocument read_config_file(const std::filesystem::path& path) {

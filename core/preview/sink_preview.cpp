@@ -1,7 +1,7 @@
 // The samples go through a sink task's own batch builder. The bundled `memory` sink then gives the graph, and the
 // connector's own sinks say what they would send.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <graft/abi_sweep.h>
 
 #include <ranges>
 
@@ -154,6 +154,7 @@ class SinkPreview {
     for (const Item& item : items_of(entry)) {
       for (const Change& change : changes(item)) {
         if (change.entity == GRAFT_NODE && change.operation != GRAFT_CREATE) add(change.identity);
+        if ((change.flags & GRAFT_SWEEP) != 0) swept_.insert(lookup_of(sink_of(entry), change.ends[0].node));
         for (const End& end : ends(change)) {
           if (end.mode == GRAFT_END_MATCH || end.mode == GRAFT_END_MERGE) add(end.node);
         }
@@ -194,6 +195,7 @@ class SinkPreview {
     drop_refused();
     std::set<std::string, std::less<>> keys{Values(config.settings).text("source.id.property")};
     for (const Lookup& lookup : outcome.lookups) keys.insert(lookup.keys.begin(), lookup.keys.end());
+    for (const Lookup& lookup : swept_) outcome.lookups.erase(lookup);
     outcome.graph.emplace(memory, std::move(keys));
   }
 
@@ -229,6 +231,7 @@ class SinkPreview {
   std::vector<std::vector<size_t>> samples_by_offset_;  // for each partition
   std::vector<const Entry*> entries_;                   // those that are still to be written
   std::set<const Entry*> refused_;
+  std::set<Lookup> swept_;  // a sink indexes these itself
 };
 
 }  // namespace

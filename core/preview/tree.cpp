@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 
 #include "core/base/json.hpp"
+#include "core/base/json_fault.hpp"
 #include "core/base/regex.hpp"
 #include "core/base/text.hpp"
 #include "core/config/yaml.hpp"
@@ -29,10 +29,7 @@ class JsonReader : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonRe
     rapidjson::Reader reader;
     for (rapidjson::SkipWhitespace(stream_); stream_.Tell() < text_.size(); rapidjson::SkipWhitespace(stream_)) {
       if (!reader.Parse<flags>(stream_, *this)) {
-        const std::string_view before = text_.substr(0, reader.GetErrorOffset());
-        Tree{.line = static_cast<int>(std::ranges::count(before, '\n')) + 1}.refuse(
-            fmt::format("invalid JSON at column {}: {}", before.size() - before.rfind('\n'),
-                        rapidjson::GetParseError_En(reader.GetParseErrorCode())));
+        refuse_json(text_, reader.GetErrorOffset(), reader.GetParseErrorCode());
       }
     }
   }

@@ -2,4 +2,5 @@
 
 #include "formats.hpp"
 
-GRAFT_PLUGINS(graft::registry::avro_converter(), graft::registry::json_schema_converter())
+GRAFT_PLUGINS(graft::registry::avro_converter(), graft::registry::avro_probe(),
+              graft::registry::json_schema_converter(), graft::registry::json_schema_probe())

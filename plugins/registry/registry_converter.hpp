@@ -23,6 +23,7 @@ class RegistryConverter {
   void begin_batch();
   Value read(Call call, const graft_encoded& input);
   void write(Call call, const Value& value, graft_encoded& output);
+  void probe(Call call) { client_.probe(call); }
 
  private:
   enum class Strategy : uint8_t { topic, record, topic_record, associated };

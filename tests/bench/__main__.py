@@ -13,7 +13,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, debezium, files, formats, gremlin, mongodb, query, transforms, workers
+from bench import copying, debezium, files, formats, gremlin, mongodb, preview, query, transforms, workers
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import (
@@ -138,6 +138,7 @@ PROGRAMS = {
     "formats": formats.main,
     "gremlin": gremlin.main,
     "mongodb": mongodb.main,
+    "preview": preview.main,
     "query": query.main,
     "transforms": transforms.main,
     "workers": workers.main,

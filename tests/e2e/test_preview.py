@@ -1,21 +1,19 @@
 """`graft preview`, `graft test` and POST /preview."""
 
+import base64
 import json
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from stack.paths import GRAFT, ROOT
+from stack.command_line import graft
+from stack.paths import ROOT
+from stack.registry_stand_in import RegistryStandIn
 
 EXAMPLE = ROOT / "examples/preview"
 NEO4J = {"connector.class": "GraftSink", "topics": "t", "sink": "neo4j", "sink.endpoint": "bolt://127.0.0.1:1"}
 PATTERN = {**NEO4J, "decoder": "pattern", "decoder.pattern": "(:User{!id})"}
 CUD = {**NEO4J, "decoder": "cud"}
-
-
-def graft(*words, **options):
-    return subprocess.run([GRAFT, *words], capture_output=True, text=True, timeout=120, check=False, **options)
 
 
 def lines(*records):
@@ -102,7 +100,8 @@ def test_every_form_of_samples_gives_the_same_values(preview, name, text):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.jsonl", '{"id": 1}\n{"id" 2}', "line 2: invalid JSON at column 7"),
+        ("a.jsonl", '{"id": 1}\n{"id" 2}', "invalid JSON at line 2, column 7"),
+        ("a.jsonl", '{"id": NaN}', "JSON has no NaN"),
         ("a.jsonl", '{"id": 1}'.encode("utf-16"), "UTF-8"),
         ("a.jsonl", '{"value": {"id": 1}, "topci": "t"}', 'Did you mean "topic"?'),
         ("a.jsonl", '{"Value": {"id": 1}}', 'Did you mean "value"?'),
@@ -173,6 +172,20 @@ def test_a_source_shows_what_kafka_would_get(outcome):
     found = outcome(config, lines({"key": "k", "value": {"id": 1}, "headers": {"n": 2}}))
     assert found["messages"] == [{"topic": "users", "key": "k", "value": '{"id":1}', "headers": {"n": "2"}}]
     assert outcome({**config, "value.converter": "ByteArrayConverter"}, "{}")["bad"][0]["stage"] == "value_converter"
+
+
+def test_a_registry_is_asked_only_about_bytes(outcome):
+    with RegistryStandIn() as registry:
+        schema = {"type": "record", "name": "User", "fields": [{"name": "id", "type": "long"}]}
+        framed = b"\0" + registry.register("t-value", schema).to_bytes(4) + b"\x0e"
+        registry.requests.clear()
+        avro = registry.converter("Avro")
+        source = {"connector.class": "GraftSource", "source": "datagen", "source.kafka.topic": "t", **avro}
+        assert "plain JSON stands in" in outcome(source, lines({"id": 1}))["notes"][0]
+        assert properties(outcome({**PATTERN, **avro}, lines({"id": 1}))) == [{"id": 1}]
+        assert registry.requests == []
+        found = outcome({**PATTERN, **avro}, lines({"value_base64": base64.b64encode(framed).decode()}))
+        assert properties(found) == [{"id": 7}]
 
 
 def test_users_text_stays_text(preview):

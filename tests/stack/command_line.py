@@ -1,12 +1,20 @@
-"""The commands of `graft` that talk to a worker."""
+"""The commands of `graft`: alone, and against a worker."""
 
 import json
 import os
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from stack.paths import GRAFT
+from stack.process import environment
+
+
+def graft(*words: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
+    """A command that needs no worker. Options are those of `subprocess.run`."""
+    command = [GRAFT, *words]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, env=environment(), **options)
 
 
 class CommandLine:

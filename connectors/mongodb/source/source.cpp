@@ -1,9 +1,11 @@
 #include "source.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "connectors/mongodb/fields.hpp"
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "plugins/support/json.hpp"
 #include "plugins/support/temporal.hpp"
 #include "publisher.hpp"
@@ -119,6 +121,15 @@ class ChangeSource {
     thread_.emplace(std::make_unique<Reader>(std::move(uri_), std::move(selection_), reached_));
   }
 
+  // Opening a stream shows that there is a replica set, and that this user may follow it.
+  void probe(Call /*call*/) const {
+    const std::string command =
+        fmt::format(R"({{"aggregate": {}, "cursor": {{"batchSize": 0}}, "pipeline": [{{"$changeStream": {{{}}}}}]}})",
+                    selection_.collection.empty() ? "1" : json_string(selection_.collection),
+                    selection_.database.empty() ? R"("allChangesForCluster": true)" : "");
+    Connection(*uri_).open(selection_.database.empty() ? "admin" : selection_.database, command);
+  }
+
   void poll(Call call, Poll& poll) {
     const std::optional<Page> page = thread_.value().take(poll.wait_ms);
     if (!page) return;
@@ -139,5 +150,6 @@ class ChangeSource {
 }  // namespace
 
 const graft_plugin* change_source() { return source<ChangeSource>(); }
+const graft_plugin* change_probe() { return source_probe<ChangeSource>(); }
 
 }  // namespace graft::mongodb

@@ -5,6 +5,7 @@
 namespace graft::mongodb {
 
 const graft_plugin* change_source();
+const graft_plugin* change_probe();
 const graft_plugin* connector_preset();
 
 }  // namespace graft::mongodb

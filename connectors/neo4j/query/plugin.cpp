@@ -1,4 +1,4 @@
 #include "graft/plugin.hpp"
 #include "query_source.hpp"
 
-GRAFT_PLUGINS(graft::neo4j::query_source())
+GRAFT_PLUGINS(graft::neo4j::query_source(), graft::neo4j::query_probe())

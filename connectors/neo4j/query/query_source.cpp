@@ -9,7 +9,7 @@
 #include "connectors/bolt/client.hpp"
 #include "connectors/neo4j/sources/source_options.hpp"
 #include "cursor.hpp"
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "plugins/support/json.hpp"
 #include "plugins/support/source_partition.hpp"
 #include "query_text.hpp"
@@ -102,6 +102,12 @@ class QuerySource {
     }
     if (!query_.uses_last_check)
       host_.notice("last-check", "The query has no $lastCheck, so each run gives all its rows");
+  }
+
+  void probe(Call call) {
+    bolt::Writer parameters;
+    parameters.members(std::array{member("lastCheck", make_int(0))});
+    client_.connection(call).query(call, fmt::format("EXPLAIN {}", cypher_), parameters.bytes());
   }
 
   void poll(Call call, Poll& poll) {
@@ -240,5 +246,6 @@ class QuerySource {
 }  // namespace
 
 const graft_plugin* query_source() { return source<QuerySource>(); }
+const graft_plugin* query_probe() { return source_probe<QuerySource>(); }
 
 }  // namespace graft::neo4j

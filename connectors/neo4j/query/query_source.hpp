@@ -5,5 +5,6 @@
 namespace graft::neo4j {
 
 const graft_plugin* query_source();
+const graft_plugin* query_probe();
 
 }  // namespace graft::neo4j

@@ -31,14 +31,19 @@ constexpr Option batch_size(const char* name) {
 
 constexpr Option cdc_topics(const char* name) {
   return Option::text(name,
-                      "After a topic's name: patterns, patterns.<number>.<part>, key-strategy or value-strategy.");
+                      "After a topic's name: patterns.<number>.<part>, key-strategy, value-strategy, or "
+                      "patterns such as (),()-[]->().");
 }
 
 constexpr Option cdc_interval(const char* name) {
   return Option::duration(name, "The pause after a query that found no more.").fallback("50").minimum("1");
 }
 
-constexpr Option query(const char* name) { return Option::text(name, "Cypher that gives the rows after $lastCheck."); }
+constexpr Option query(const char* name) {
+  return Option::text(name,
+                      "Cypher that gives the rows after $lastCheck, such as "
+                      "MATCH (u:User) WHERE u.timestamp > $lastCheck RETURN u.id AS id, u.timestamp AS timestamp.");
+}
 
 constexpr Option query_topic(const char* name) { return Option::text(name, "The topic that the rows go to."); }
 

@@ -1,4 +1,4 @@
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "plan.hpp"
 #include "plugins/registry/formats.hpp"
 #include "plugins/registry/registry_converter.hpp"
@@ -89,5 +89,6 @@ struct AvroConverter : RegistryConverter {
 }  // namespace avro
 
 const graft_plugin* avro_converter() { return converter<avro::AvroConverter>(); }
+const graft_plugin* avro_probe() { return converter_probe<avro::AvroConverter>(); }
 
 }  // namespace graft::registry

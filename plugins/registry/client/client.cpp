@@ -69,6 +69,12 @@ Client::Client(const Settings& settings)
   if (addresses_.empty()) settings.complain("schema.registry.url", "names no URL");
 }
 
+// It needs no right beyond the one to read schemas.
+void Client::probe(Call call) {
+  const Answer answer = ask("/schemas/ids/1", "", call);
+  if (!answer.is_absent()) answer.require("schema");
+}
+
 Registered Client::by_id(const SchemaId& id, Call call) {
   const Answer answer = ask(fmt::format("/schemas/{}/{}", id.is_guid() ? "guids" : "ids", id.text()), "", call);
   if (answer.is_absent()) throw flaky(fmt::format("{} has no schema {}", answer.peer, id.text()));

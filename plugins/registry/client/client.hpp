@@ -24,6 +24,9 @@ class Client {
 
   explicit Client(const Settings& settings);
 
+  // Throws unless a registry answers, and takes the login.
+  void probe(Call call);
+
   Registered by_id(const SchemaId& id, Call call);
   Registered latest(std::string_view subject, Call call);
 

@@ -1,4 +1,4 @@
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "plan.hpp"
 #include "plugins/registry/formats.hpp"
 #include "plugins/registry/registry_converter.hpp"
@@ -81,5 +81,6 @@ struct JsonSchemaConverter : RegistryConverter {
 }  // namespace json_schema
 
 const graft_plugin* json_schema_converter() { return converter<json_schema::JsonSchemaConverter>(); }
+const graft_plugin* json_schema_probe() { return converter_probe<json_schema::JsonSchemaConverter>(); }
 
 }  // namespace graft::registry

@@ -1,4 +1,4 @@
-#include "graft/plugin.hpp"
+#include "graft/probe.hpp"
 #include "plan.hpp"
 #include "plugins/registry/formats.hpp"
 #include "plugins/registry/registry_converter.hpp"
@@ -71,5 +71,6 @@ struct ProtobufConverter : RegistryConverter {
 }  // namespace protobuf
 
 const graft_plugin* protobuf_converter() { return converter<protobuf::ProtobufConverter>(); }
+const graft_plugin* protobuf_probe() { return converter_probe<protobuf::ProtobufConverter>(); }
 
 }  // namespace graft::registry

@@ -2,4 +2,4 @@
 
 #include "plugins/registry/formats.hpp"
 
-GRAFT_PLUGINS(graft::registry::protobuf_converter())
+GRAFT_PLUGINS(graft::registry::protobuf_converter(), graft::registry::protobuf_probe())

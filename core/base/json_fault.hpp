@@ -1,0 +1,12 @@
+#pragma once
+
+#include <rapidjson/error/error.h>
+
+#include <string_view>
+
+namespace graft::core {
+
+// Throws std::invalid_argument, with the line, the column and the likely cause.
+[[noreturn]] void refuse_json(std::string_view text, size_t offset, rapidjson::ParseErrorCode code);
+
+}  // namespace graft::core
