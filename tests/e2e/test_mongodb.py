@@ -11,6 +11,7 @@ import pytest
 from bson import Binary, Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp, json_util
 from bson.raw_bson import RawBSONDocument
 
+from stack.command_line import graft
 from stack.documents import COLLECTIONS, RandomDocuments, await_reading, expected_graph, fresh_load
 from stack.kafka_client import Record, unique_name
 from stack.mongo_server import PASSWORD, USERNAME, MongoServer
@@ -285,3 +286,14 @@ def test_a_quiet_position_keeps_up_and_a_lost_one_fails_the_task(config, databas
     assert published(f"{database.name}.quiet", 1)[0]["documentKey"] == {"_id": 1}
     asleep.start()
     assert "the resume point is lost" in asleep.await_state(names[1], "FAILED")["trace"]
+
+
+def test_doctor_tries_the_login(config, kafka, tmp_path):
+    (tmp_path / "worker.properties").write_text(f"bootstrap.servers={kafka.address}")
+    (tmp_path / "right.json").write_text(json.dumps({"connector.class": "GraftSource", **config}))
+    (tmp_path / "wrong.json").write_text(
+        json.dumps({"connector.class": "GraftSource", **config, "source.password": "x1y2"})
+    )
+    result = graft("doctor", "--json", "--timeout=90", "worker.properties", "right.json", "wrong.json", cwd=tmp_path)
+    right, wrong = (each for each in json.loads(result.stdout)["checks"] if each["subject"] == "source mongodb")
+    assert (right["result"], wrong["result"]) == ("ok", "failed") and "Authentication failed" in wrong["message"]

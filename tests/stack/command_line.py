@@ -14,7 +14,9 @@ from stack.process import environment
 def graft(*words: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
     """A command that needs no worker. Options are those of `subprocess.run`."""
     command = [GRAFT, *words]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, env=environment(), **options)
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=120, check=False, env=environment(), **options
+    )
 
 
 class CommandLine:
