@@ -465,7 +465,7 @@ components:
             additionalProperties: false
             properties:
               config: {type: object}
-              records: {type: [array, string], description: "Up to 1,000 records, or the text of a sample file."}
+              records: {type: [array, string, "null"], description: "Up to 1,000, or the text of a sample file."}
           example: {config: *example, records: [{value: {name: fern}}]}
 
   responses:
