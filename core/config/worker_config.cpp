@@ -48,7 +48,8 @@ Options worker_options() {
       Option::text("security.*", "For every Kafka client."),
       Option::text("ssl.*", "For every Kafka client."),
       Option::text("sasl.*", "For every Kafka client."),
-      Option::text("consumer.*", "For consumers."),
+      Option::text("socket.*", "For every Kafka client."),
+Option::text("consumer.*", "For consumers."),
       Option::text("producer.*", "For producers."),
       Option::text("admin.*", "For the client that creates topics.")};
   std::ranges::move(cluster_options(), std::back_inserter(options));
@@ -106,7 +107,7 @@ WorkerConfig::WorkerConfig(const Config& typed) {
 
   converters = settings_under_any(values, {"key.converter", "value.converter", "header.converter"});
   if (!resolved.contains("value.converter")) converters.emplace("value.converter.schemas.enable", "false");
-  const Config shared = settings_under_any(values, {"bootstrap.servers", "security.", "ssl.", "sasl."});
+  const Config shared = settings_under_any(values, {"bootstrap.servers", "security.", "ssl.", "sasl.", "socket."});
   consumer = overlaid(shared, values.under("consumer."));
   producer = overlaid(shared, values.under("producer."));
   admin = overlaid(shared, values.under("admin."));

@@ -123,12 +123,7 @@ void Positions::claim(Call call, bolt::Client& client, std::span<const Position>
   }
   if (!fresh.empty() && !previous_label_.empty()) refuse_to_repeat(call, client, fresh);
   if (!fresh.empty()) ensure_constraint(call, client);
-  try {
-    if (fresh.size() < moves.size()) end_abandoned_transactions(call, client.connection(call), connector_, moves);
-  } catch (const bolt::Failure& failure) {
-    // A server that does not allow it leaves the claim to wait for the locks.
-    if (failure.status() == GRAFT_RETRY) throw;
-  }
+  end_abandoned_transactions(call, client.connection(call), connector_, moves);
   Transaction(call, client.connection(call), connector_, std::move(moves)).commit();
 }
 

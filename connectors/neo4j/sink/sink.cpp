@@ -69,7 +69,21 @@ bool Sink::encode(Call call, const Batch& batch, std::span<Run> runs, bolt::Dial
   return is_whole;
 }
 
+// The server may not have noticed that a connection is lost, and then keeps that transaction's locks.
 void Sink::write(Call call, const Batch& batch) {
+  try {
+    if (has_lost_connection_) end_abandoned_transactions(call, client_.connection(call), host_.connector(), moves_of(spans(batch)));
+    has_lost_connection_ = false;
+    write_batch(call, batch);
+  } catch (const bolt::Failure&) {
+    throw;
+  } catch (const Error& error) {
+    has_lost_connection_ = error.status() == GRAFT_RETRY;
+    throw;
+  }
+}
+
+void Sink::write_batch(Call call, const Batch& batch) {
   templates_.review(call, client_);
   std::vector<Run> runs = cut_into_runs(batch);
   const bool has_changes = std::ranges::contains(runs, nullptr, &Run::source);

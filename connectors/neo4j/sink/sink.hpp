@@ -42,6 +42,7 @@ class Sink {
     std::optional<size_t> place;
   };
 
+  void write_batch(Call call, const Batch& batch);
   std::vector<Run> cut_into_runs(const Batch& batch) const;
   bool encode(Call call, const Batch& batch, std::span<Run> runs, bolt::Dialect dialect);
   bool write_runs(Call call, const Batch& batch, std::span<Run> runs, bolt::Connection& connection);
@@ -55,6 +56,7 @@ class Sink {
   GraphWriter graph_;
   Scan scan_;
   bolt::Writer parameters_;
+  bool has_lost_connection_ = false;
 };
 
 }  // namespace graft::neo4j

@@ -67,7 +67,8 @@ class Tag {
 
 }  // namespace
 
-void end_abandoned_transactions(Call call, bolt::Connection& connection, std::string_view connector, std::span<const Move> moves) {
+void end_abandoned_transactions(Call call, bolt::Connection& connection, std::string_view connector, std::span<const Move> moves) try {
+  if (moves.empty()) return;
   bolt::Writer sought;
   sought.members(Tag(connector, moves).members());
   const auto rows = connection.query(call, find_abandoned, sought.bytes()).rows;
@@ -78,6 +79,9 @@ void end_abandoned_transactions(Call call, bolt::Connection& connection, std::st
   found.list(rows.size());
   for (const Value& row : rows) found.value(items(row).front());
   connection.query(call, "TERMINATE TRANSACTIONS $ids", found.bytes());
+} catch (const bolt::Failure& failure) {
+  // A server that does not allow it leaves the next transaction to wait for the locks.
+  if (failure.status() == GRAFT_RETRY) throw;
 }
 
 
