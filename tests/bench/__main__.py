@@ -13,7 +13,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, debezium, files, formats, gremlin, mongodb, preview, query, transforms, workers
+from bench import copying, debezium, files, formats, gremlin, mongodb, preview, query, soak, transforms, workers
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import (
@@ -140,6 +140,7 @@ PROGRAMS = {
     "mongodb": mongodb.main,
     "preview": preview.main,
     "query": query.main,
+    "soak": soak.main,
     "transforms": transforms.main,
     "workers": workers.main,
 }

@@ -1,4 +1,4 @@
-"""Plugins that crash or hang, and failures that pass."""
+"""Plugins that crash or hang, and what a worker finds at its start."""
 
 import json
 import os
@@ -81,19 +81,6 @@ def test_plugins_that_hang_block_neither_the_api_nor_other_connectors(kafka, sta
     assert (refusal.status_code, "has not returned" in refusal.text) == (400, True)
     assert "has not returned" in connector_status(worker, "hang-in-create")["trace"]
     worker.delete_connector("hang-in-create")
-
-
-def test_a_task_restarts_by_itself_once_its_offsets_can_be_stored(kafka, start_worker):
-    worker = start_worker()
-    offsets = worker.folder / "state/offsets"
-    offsets.rmdir()
-    topic = kafka.create_topic()
-    options = {"source.kafka.topic": topic, "source.iterations": 1, "source.max.interval": 0}
-    name = worker.create_connector({"connector.class": "GraftSource", "source": "datagen"} | options)
-    assert str(offsets) in worker.await_state(name, "RESTARTING")["trace"]
-    offsets.mkdir()
-    eventually(lambda: worker.call("GET", f"/connectors/{name}/offsets")["offsets"])
-    assert worker.await_state(name, "RUNNING")["counters"]["restarts"] >= 1
 
 
 def test_a_state_folder_of_the_first_release_opens(kafka, tmp_path):

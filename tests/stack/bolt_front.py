@@ -10,10 +10,11 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
-from typing import Any, BinaryIO, Self
+from typing import BinaryIO
 
 from stack.neo4j_server import PASSWORD, USERNAME
 from stack.process import HOST
+from stack.serving import Serving
 
 HELLO, BEGIN, RUN, ROUTE, LOGON, SUCCESS, FAILURE = 0x01, 0x11, 0x10, 0x66, 0x6A, 0x70, 0x7F
 
@@ -85,7 +86,7 @@ class _Session(BaseRequestHandler):
             neo4j.shutdown(socket.SHUT_RDWR)
 
 
-class BoltFront(ThreadingTCPServer):
+class BoltFront(Serving, ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, neo4j_port: int) -> None:
@@ -98,14 +99,6 @@ class BoltFront(ThreadingTCPServer):
         self.token: Mapping[str, str] | None = None  # what it takes in place of the password
         self.hides_utc_patch = False  # as Neo4j did before 4.4.9
         self.statements = 0
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        self.shutdown()
-        self.server_close()
 
     def routing_table(self) -> dict[str, object]:
         roles = {"WRITE": self.leader.address, "ROUTE": self.address, "READ": self.address}

@@ -49,7 +49,10 @@ class KafkaServer(Server):
             "group.coordinator.append.linger.ms": 0,
             "log.cleaner.dedupe.buffer.size": 8 << 20,
         }
-        file = write_properties(folder / "server.properties", {**defaults, **(settings or {})})
+        config = {**defaults, **(settings or {})}
+        if advertised := config.get("advertised.listeners"):
+            config["advertised.listeners"] = f"PLAINTEXT://{HOST}:{port},{advertised}"
+        file = write_properties(folder / "server.properties", config)
         cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         format_storage = ("kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", "-c", file)
         run_tool(java_command(jars, QUICK_START, *format_storage, plugins=plugins), folder)

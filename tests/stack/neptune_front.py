@@ -9,13 +9,12 @@ import json
 import re
 import socket
 import ssl
-import threading
 from collections import deque
 from contextlib import closing, suppress
 from http.client import parse_headers
 from pathlib import Path
 from socketserver import StreamRequestHandler, ThreadingTCPServer
-from typing import Any, BinaryIO, Self, cast
+from typing import Any, BinaryIO, cast
 
 from botocore.credentials import Credentials
 from gremlin_python.process.graph_traversal import __
@@ -29,6 +28,7 @@ from stack.gremlin_client import Gremlin
 from stack.neo4j_server import PASSWORD, USERNAME
 from stack.neptune_rules import REGION, RefusedError, check_cypher, check_signature, check_traversal, is_write, steps
 from stack.process import HOST
+from stack.serving import Serving
 
 LOST_REPLY = "the write is committed, and then the connection ends"
 
@@ -161,7 +161,7 @@ class _Session(StreamRequestHandler):
         return message[:2] + bolt.pack(re.sub(r"\bid\((\w+)\)", r"\1.`~id`", query)) + rest
 
 
-class NeptuneFront(ThreadingTCPServer):
+class NeptuneFront(Serving, ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
@@ -185,14 +185,6 @@ class NeptuneFront(ThreadingTCPServer):
     def get_request(self) -> tuple[socket.socket, Any]:
         connection, peer = super().get_request()
         return self._tls.wrap_socket(connection, server_side=True, do_handshake_on_connect=False), peer
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        self.shutdown()
-        self.server_close()
 
     def connection(self, sink: str = "gremlin") -> dict[str, str]:
         """The keys of a connector that writes here."""

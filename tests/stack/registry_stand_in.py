@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from confluent_kafka.schema_registry import SchemaRegistryClient
@@ -23,6 +23,7 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from stack.process import HOST
+from stack.serving import Serving
 
 type Json = dict[str, Any]
 
@@ -93,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class RegistryStandIn(ThreadingHTTPServer):
+class RegistryStandIn(Serving, ThreadingHTTPServer):
     """`with RegistryStandIn() as registry:` serves at `registry.url`. It is also an OAuth issuer, at /token."""
 
     def __init__(self, tls: ssl.SSLContext | None = None, port: int = 0) -> None:
@@ -193,14 +194,6 @@ class RegistryStandIn(ThreadingHTTPServer):
         if self.tls:
             connection = self.tls.wrap_socket(connection, server_side=True, do_handshake_on_connect=False)
         return connection, peer
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
 
 
 def _stored(request: Json) -> Json:

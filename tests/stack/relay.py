@@ -2,12 +2,11 @@
 
 import select
 import socket
-import threading
 from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
-from typing import Self
 
 from stack.process import HOST
+from stack.serving import Serving
 
 
 class _Handler(BaseRequestHandler):
@@ -23,7 +22,7 @@ class _Handler(BaseRequestHandler):
                 peers[ready].sendall(data)
 
 
-class Relay(ThreadingTCPServer):
+class Relay(Serving, ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, target_port: int) -> None:
@@ -41,11 +40,3 @@ class Relay(ThreadingTCPServer):
         if is_reply and self._is_failing:
             self.is_down, self._is_failing = True, False
         return self.is_down
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
