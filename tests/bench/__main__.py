@@ -13,7 +13,20 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import copying, debezium, files, formats, gremlin, mongodb, preview, query, soak, transforms, workers
+from bench import (
+    copying,
+    debezium,
+    files,
+    formats,
+    gremlin,
+    mongodb,
+    preview,
+    query,
+    soak,
+    transforms,
+    watching,
+    workers,
+)
 from bench.capture import measure_capture
 from bench.check import difference
 from bench.contenders import (
@@ -142,6 +155,7 @@ PROGRAMS = {
     "query": query.main,
     "soak": soak.main,
     "transforms": transforms.main,
+    "watching": watching.main,
     "workers": workers.main,
 }
 sys.exit(PROGRAMS[sys.argv[1]](sys.argv[2:]) if sys.argv[1:] and sys.argv[1] in PROGRAMS else main())
