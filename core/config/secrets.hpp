@@ -13,6 +13,8 @@ class Secrets {
 
   // For replies. A reference such as ${env:PASSWORD} is no secret, and stays readable.
   Config masked(const Config& config) const { return masks_replies_ ? with_masks(config) : config; }
+  // Whatever rest.mask.secrets says.
+  Config with_masks(const Config& config) const;
 
   // Puts the stored secrets back where `sent` has their masks, unless an address differs: whoever may edit a config
   // could otherwise have its secrets sent to a server of their own.
@@ -24,7 +26,6 @@ class Secrets {
   bool is_secret(std::string_view key) const;
   bool is_address(std::string_view key) const;
   bool is_declared(std::string_view key, uint32_t flag) const;
-  Config with_masks(const Config& config) const;
   Config addresses(const Config& config) const;
 
   std::vector<graft_option> declared_;

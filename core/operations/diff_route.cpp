@@ -14,7 +14,7 @@ std::optional<Config> stored_config(const Worker& worker, const std::string& nam
   }
 }
 
-// A literal secret always counts as changed: to say that it is the same would let callers guess the stored one.
+// A secret that the API masks counts as changed: to say that it is the same would let callers guess the stored one.
 std::set<std::string> changed_keys(const Config& old, const Config& sent, const Config& shown) {
   std::set<std::string> keys;
   for (const auto& [key, value] : old) {
@@ -34,12 +34,13 @@ Response diff(const Request& request, const Worker& worker, const Secrets& secre
   }
   const Validation validation = worker.validate(sent);
   const std::optional<Config> stored = stored_config(worker, name);
-  const Config old = secrets.masked(stored.value_or(Config()));
-  const Config shown = secrets.masked(sent);
+  const Config old = secrets.with_masks(stored.value_or(Config()));
+  const Config shown = secrets.with_masks(sent);
+  const std::set<std::string> keys = changed_keys(stored.value_or(Config()), sent, secrets.masked(sent));
   return json_reply(200, [&](JsonWriter& json) {
     json.object([&] {
       json.key("exists").value(stored.has_value());
-      json.key("changes").array(changed_keys(old, sent, shown), [&](const std::string& key) {
+      json.key("changes").array(keys, [&](const std::string& key) {
         Config change{{"key", key}};
         if (old.contains(key)) change["old"] = old.at(key);
         if (shown.contains(key)) change["new"] = shown.at(key);

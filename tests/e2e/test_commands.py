@@ -9,6 +9,7 @@ import pytest
 
 from stack.command_line import CommandLine
 from stack.kafka_client import Record, unique_name
+from stack.key_stores import KEY_PASSWORD, STORE_PASSWORD
 from stack.paths import GRAFT
 from stack.process import free_port
 
@@ -150,6 +151,39 @@ def test_tap_names_the_worker_that_has_the_task(start_worker, kafka, tmp_path, e
         return True
 
     eventually(only_the_other_points_to_it)
+
+
+def test_credentials_and_a_private_authority(start_worker, key_stores, tmp_path):
+    worker = start_worker(
+        {
+            "listeners": "https://127.0.0.1:{port}",
+            "listeners.https.ssl.keystore.location": key_stores / "key.jks",
+            "listeners.https.ssl.keystore.password": STORE_PASSWORD,
+            "listeners.https.ssl.key.password": KEY_PASSWORD,
+            "listeners.https.ssl.truststore.location": key_stores / "trust.jks",
+            "listeners.https.ssl.client.auth": "required",
+            "rest.auth.username": "ann",
+            "rest.auth.password": "pä:ss",
+            "rest.auth.token": "ticket",
+            "rest.mask.secrets": "false",
+            "plugins.file.root": tmp_path,
+        }
+    )
+    graft = CommandLine(f"https://127.0.0.1:{worker.port}")
+    graft.env["GRAFT_CERT_FILE"] = str(key_stores / "plain.pem")
+    assert "--ca-file" in graft("list", code=3)
+    assert "GRAFT_TOKEN" in graft("list", "--ca-file", key_stores / "authority.pem", code=4)
+    graft.env["GRAFT_CA_FILE"] = str(key_stores / "authority.pem")
+    graft("list", env={"GRAFT_USER": "ann", "GRAFT_PASSWORD": "wrong"}, code=4)
+    (tmp_path / "password").write_bytes("\ufeffpä:ss\r\n".encode())
+    graft("list", "--user", "ann", "--password-file", tmp_path / "password", env={"GRAFT_TOKEN": "stale"})
+
+    # This worker returns secrets, so they can be compared; a diff hides them all the same.
+    graft.env["GRAFT_TOKEN"] = "ticket"
+    file = tmp_path / "plants.json"
+    file.write_text(json.dumps(file_sink("absent") | {"a.password": "hunter2"}))
+    assert "+ a.password = [hidden]" in graft("apply", file)
+    assert graft("apply", file).startswith("plants: unchanged\n")
 
 
 def test_colour_and_a_live_top_need_a_terminal(graft, worker):

@@ -67,7 +67,7 @@ void print_change(const Json& change) {
               << paint(colour, fmt::format("{} {} = {}{}", sign, text_at(change, "key"), string_of(value), remark))
               << '\n';
   };
-  if (old == sent) return print(Colour::yellow, '?', sent, "  (a secret, which cannot be compared)");
+  if (old == sent) return print(Colour::yellow, '?', sent, "  (a secret, which may have changed)");
   print(Colour::red, '-', old);
   print(Colour::green, '+', sent);
 }
