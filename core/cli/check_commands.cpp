@@ -89,7 +89,7 @@ Patient patient_of(const ConnectorFile& file, const Validator& validator, const 
   if (!validation.problems.empty()) throw std::runtime_error(describe(validation.problems));
   Patient patient{std::move(validation.plan)};
   if (!arguments.has("--samples")) return patient;
-  const auto samples = preview::read_sample_file(arguments.text("--samples"));
+  const auto samples = preview::read_sample_file(arguments.text("--samples"), arguments.text("--topic"));
   const preview::Outcome outcome = preview::run(validator.registry(), patient.plan, samples, {});
   if (!outcome.bad.empty()) complain(fmt::format("a sample shows no keys: {}", describe(outcome.bad.front())));
   patient.lookups = outcome.lookups;
@@ -142,6 +142,7 @@ Command doctor_command() {
                        "graft doctor worker.properties orders-sink.yaml --samples orders.jsonl"},
           .parameters = {{"files", "A worker file, connector files, or both", Takes::texts},
                          {"--samples", "Sample records, to show which keys are looked up"},
+                         {"--topic", "The topic of samples that name none"},
                          {"--timeout", "How many seconds the servers get", Takes::number, false, "15"},
                          strict_flag,
                          json_flag()},

@@ -36,7 +36,7 @@ Exit show_preview(const Arguments& arguments) {
   load_plugins(registry, files.worker);
   const auto& [path, document] = files.connectors.front();
   const ConnectorPlan plan = in_file(path, [&] { return plan_of(registry, files.worker, document.config); });
-  const std::vector<SampleRecord> samples = read_sample_file(sample_path);
+  const std::vector<SampleRecord> samples = read_sample_file(sample_path, arguments.text("--topic"));
   Outcome outcome;
   try {
     outcome = run(registry, plan, samples, {.may_ask_servers = true});
@@ -131,6 +131,7 @@ Command preview_command() {
           .parameters = {{"files",
                           "A worker file if there is one, the connector file, and the samples (- for standard input)",
                           Takes::texts, true},
+                         {"--topic", "The topic of samples that name none; by default the connector's first"},
                          {"--format", "What to print", Takes::text, false, "text", {"text", "json", "svg"}},
                          json_flag(),
                          {"--limit", "In text, list at most this many of anything; 0 for all", Takes::number, false,

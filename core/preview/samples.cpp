@@ -86,12 +86,15 @@ std::vector<SampleRecord> read_samples(std::string_view content, const std::file
   return samples;
 }
 
-std::vector<SampleRecord> read_sample_file(const std::filesystem::path& path) {
+std::vector<SampleRecord> read_sample_file(const std::filesystem::path& path, std::string_view topic) {
   constexpr size_t most_mebibytes = 256;
   try {
     std::vector<SampleRecord> samples =
         read_samples(read_file(path == "-" ? "/dev/stdin" : path, most_mebibytes), path);
     if (samples.empty()) throw std::invalid_argument("it holds no records");
+    for (SampleRecord& sample : samples) {
+      if (sample.topic.empty()) sample.topic = topic;
+    }
     return samples;
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(fmt::format("{}: {}", path.string(), error.what()));

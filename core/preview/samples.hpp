@@ -30,7 +30,7 @@ SampleRecord read_sample(const Tree& tree);
 // JSON lines, a JSON array or YAML. A path helps to tell which.
 std::vector<SampleRecord> read_samples(std::string_view content, const std::filesystem::path& path = {});
 
-// `-` is standard input. A file without records is refused.
-std::vector<SampleRecord> read_sample_file(const std::filesystem::path& path);
+// `-` is standard input. A file without records is refused. Those that name no topic get `topic`.
+std::vector<SampleRecord> read_sample_file(const std::filesystem::path& path, std::string_view topic = {});
 
 }  // namespace graft::core::preview

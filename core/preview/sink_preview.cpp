@@ -47,7 +47,9 @@ class SinkPreview {
     const auto& [listed, pattern] = plan_.subscription;
     const Tree place{.line = sample.line};
     if (sample.topic.empty()) {
-      if (pattern) place.refuse(R"(the connector has topics.regex, so name the topic: {"topic": …, "value": …})");
+      if (pattern)
+        place.refuse(
+            R"(the connector has topics.regex, so name the topic, with --topic or as {"topic": …, "value": …})");
       if (listed.size() > 1) session_.note(fmt::format("Records without a topic were taken as of {}.", listed[0]));
       return listed[0];
     }

@@ -151,6 +151,12 @@ def test_keys_headers_and_topics_reach_their_chains(outcome):
     assert properties(found) == [{"id": 1}, {"id": "k", "trace": "x"}]
 
 
+def test_a_connector_with_a_pattern_of_topics_needs_to_be_told_one(preview):
+    config = {**PATTERN, "topics": "", "topics.regex": "t.*"}
+    assert "--topic" in preview(config, '{"id": 1}').stderr
+    assert "(:User {id: 1})" in preview(config, '{"id": 1}', "--topic", "t1").stdout
+
+
 def test_a_template_gives_its_statement_and_rows_and_says_why_there_is_no_graph(outcome):
     found = outcome({**NEO4J, "sink.template": "MERGE (:User {id: event.id})"}, lines({"id": 1}))
     assert found["graph"] is None and "no graph" in found["notes"][0]
