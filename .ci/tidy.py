@@ -19,7 +19,7 @@ VERSION = subprocess.check_output(["clang-tidy", "--version"], text=True).split(
 
 
 def compiler_call(entry: dict[str, str]) -> list[str]:
-    """Without the output, and without GCC's precompiled header, which would also hide a missing include."""
+    """Without the output, and without GCC's precompiled header."""
     return shlex.split(re.sub(r" (-o|-include) \S+| -fpch-preprocess| -Winvalid-pch", "", entry["command"]))
 
 
@@ -35,12 +35,28 @@ def fingerprint(entry: dict[str, str]) -> str:
     return digest.hexdigest()
 
 
-def is_clean(entry: dict[str, str], cache: Path) -> bool:
+def clang_call(entry: dict[str, str]) -> list[str]:
+    """With the flags that may differ from file to file made the same, so that all can share a precompiled header."""
+    return [*(flag for flag in compiler_call(entry) if not re.fullmatch("-O.|-fPI.", flag)), "-w"]
+
+
+def precompile(build: Path, entries: dict[Path, dict[str, str]]) -> Path:
+    [compiler, *flags] = clang_call(entries[build / "CMakeFiles/common_headers.dir/cmake_pch.hxx.cxx"])
+    header, output = build / "CMakeFiles/common_headers.dir/cmake_pch.hxx", build / "tidy.pch"
+    target = Path(compiler).name.removesuffix("-g++")
+    flags = flags[: flags.index("-x")]
+    command = ["clang++-22", f"--target={target}", *flags, "-w", "-fpch-instantiate-templates", "-x", "c++-header"]
+    subprocess.run([*command, header, "-o", output], check=True)
+    return output
+
+
+def is_clean(entry: dict[str, str], cache: Path, precompiled: Path) -> bool:
     stamp = cache / fingerprint(entry)
     if stamp.exists():
         return True
     with tempfile.TemporaryDirectory() as folder:
-        call = {"directory": entry["directory"], "file": entry["file"], "arguments": compiler_call(entry)}
+        arguments = clang_call(entry) + (["-include-pch", str(precompiled)] if "cmake_pch" in entry["command"] else [])
+        call = {"directory": entry["directory"], "file": entry["file"], "arguments": arguments}
         Path(folder, "compile_commands.json").write_text(json.dumps([call]))
         result = subprocess.run(["clang-tidy", "--quiet", "-p", folder, entry["file"]], capture_output=True, text=True)
     if result.returncode == 0:
@@ -59,8 +75,9 @@ def main() -> int:
         for file, entry in entries.items()
         if not file.is_relative_to(build) and any(map(file.is_relative_to, wanted or [ROOT]))
     ]
+    precompiled = precompile(build, entries)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda entry: is_clean(entry, cache), chosen))
+        results = list(pool.map(lambda entry: is_clean(entry, cache, precompiled), chosen))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     return 0 if results and all(results) else 1
 
