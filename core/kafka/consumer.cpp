@@ -53,7 +53,7 @@ class KafkaConsumer final : public Reader {
     event_.reset();
     if (std::exchange(owes_unassign_, false)) rd_kafka_assign(client_.raw(), nullptr);
     if (const std::optional<Topics> topics = watcher_ ? watcher_->take_change() : std::nullopt) subscribe(*topics);
-    if (recommit_at_ && system_clock().now() >= *recommit_at_) send_latest_commit();
+    if (commit_due_ && system_clock().now() >= *commit_due_) send_latest_commit();
 
     event_.reset(rd_kafka_queue_poll(queue_.get(), static_cast<int>(timeout.count())));
     switch (rd_kafka_event_type(event_.get())) {
@@ -65,8 +65,9 @@ class KafkaConsumer final : public Reader {
       case RD_KAFKA_EVENT_ERROR:
         return read_error();
       case RD_KAFKA_EVENT_OFFSET_COMMIT:
+        is_committing_ = false;
         if (rd_kafka_event_error(event_.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-          recommit_at_ = system_clock().now() + Millis(1000);
+          commit_due_ = system_clock().now() + Millis(1000);
         }
         return {};
       default:
@@ -110,6 +111,7 @@ class KafkaConsumer final : public Reader {
   void commit_later(std::vector<Checkpoint> offsets) override {
     latest_commit_ = std::move(offsets);
     is_latest_commit_current_ = true;
+    commit_due_ = Millis(0);
     send_latest_commit();
   }
 
@@ -171,10 +173,13 @@ class KafkaConsumer final : public Reader {
                   "subscribe");
   }
 
+  // One at a time: librdkafka sends a commit again after a lost connection, and it could then undo a later one.
   void send_latest_commit() {
-    recommit_at_.reset();
+    if (is_committing_) return;
+    commit_due_.reset();
     if (!is_latest_commit_current_) return;
-    rd_kafka_commit_queue(client_.raw(), offset_list(latest_commit_).get(), queue_.get(), nullptr, nullptr);
+    is_committing_ = rd_kafka_commit_queue(client_.raw(), offset_list(latest_commit_).get(), queue_.get(), nullptr,
+                                           nullptr) == RD_KAFKA_RESP_ERR_NO_ERROR;
   }
 
   Message read_message(const rd_kafka_message_t& raw) {
@@ -240,7 +245,8 @@ class KafkaConsumer final : public Reader {
   bool owes_unassign_ = false;
   std::vector<Checkpoint> latest_commit_;
   std::atomic<bool> is_latest_commit_current_ = false;
-  std::optional<Millis> recommit_at_;
+  bool is_committing_ = false;
+  std::optional<Millis> commit_due_;
   std::optional<TopicWatcher> watcher_;
 };
 

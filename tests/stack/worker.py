@@ -99,4 +99,8 @@ class Worker(Server):
             self.raise_if_failed(name)
             return kafka.is_caught_up(name, topic)
 
-        eventually(is_caught_up, timeout)
+        try:
+            eventually(is_caught_up, timeout)
+        except TimeoutError as failure:
+            failure.add_note(f"at {kafka.committed(name, topic)} of {kafka.end_offsets(topic)}: {self.tasks(name)}")
+            raise
