@@ -63,10 +63,8 @@ class StateStore {
 
   // They survive the connector's deletion.
   virtual std::shared_ptr<OffsetStore> offsets(const std::string& connector) = 0;
-  // For a stopped connector. No task that has missed the stop can undo it.
-  virtual void alter_offsets(const std::string& connector, const SourceOffsets& changed) {
-    offsets(connector)->store(changed);
-  }
+  // Of a connector that is not to run: no task that has missed that can commit any more.
+  virtual void fence_sources(const std::string& /*name*/, const StoredConnector& /*connector*/) {}
 };
 
 // For a worker that runs alone. Throws if another worker has the folder.

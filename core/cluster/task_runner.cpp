@@ -159,6 +159,7 @@ bool TaskRunner::await_end(const List& runners, Millis patience) {
     std::unique_lock lock(runner->mutex_);
     if (runner->ended_.wait_until(lock, deadline, [&] { return runner->has_ended_; })) continue;
     runner->is_left_behind_ = true;
+    if (runner->task_ != nullptr) runner->task_->disown();
     have_ended = false;
   }
   return have_ended;

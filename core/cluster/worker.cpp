@@ -94,7 +94,8 @@ bool Worker::put(Config config, Existing existing, State initial) {
   const bool is_left = existing == Existing::leave_if_same && known && known->config == config;
   // Checking it may be what crashed.
   if (is_left && !known->crash.empty()) return false;
-  const Validation validation = unmask_and_validate(config, known);
+  const Validation validation =
+      is_left ? ConfigCheck(validator_, config, name).result() : unmask_and_validate(config, known);
   if (!validation.problems.empty()) throw InvalidConfig(validation.problems);
   if (is_left) return false;
 
@@ -136,13 +137,18 @@ void Worker::edit(const std::string& name, const std::function<void(StoredConnec
 }
 
 void Worker::remove(const std::string& name) {
+  std::optional<StoredConnector> removed;
   store_.update(name, [&](std::optional<StoredConnector>& stored) {
-    if (!std::exchange(stored, std::nullopt)) throw no_such_connector(name);
+    removed = std::exchange(stored, std::nullopt);
+    if (!removed) throw no_such_connector(name);
   });
   note(name, "Deleted");
   supervisor_.apply(name);
   supervisor_.await_retired(name);
   peers_.forget_topics(name);
+  // A connector of the same name may follow, which will not know of these tasks.
+  const auto found = validator_.find_class(trim(value_or(removed->config, "connector.class")));
+  if (!found || found->is_source) store_.fence_sources(name, *removed);
 }
 
 void Worker::set_target(const std::string& name, State target) {
@@ -193,7 +199,8 @@ void Worker::quarantine(const std::string& name, const std::string& cause) {
 
 // A worker that died never says that its tasks have ended.
 void Worker::await_stopped(const std::string& name) {
-  if (require(name).target != State::stopped) {
+  const StoredConnector stored = require(name);
+  if (stored.target != State::stopped) {
     throw std::invalid_argument(
         "Connectors must be in the STOPPED state before their offsets can be modified. This can be done for the "
         "specified connector by issuing a 'PUT' request to the '/connectors/" +
@@ -203,6 +210,7 @@ void Worker::await_stopped(const std::string& name) {
   supervisor_.await_retired(name);
   const Millis deadline = system_clock().now() + std::chrono::seconds(12);
   while (peers_.runs_elsewhere(name) && system_clock().now() < deadline) system_clock().sleep(Millis(50), {});
+  if (const auto found = view(name).connector_class; found && found->is_source) store_.fence_sources(name, stored);
 }
 
 TopicNames Worker::topics(const std::string& name) {

@@ -39,7 +39,7 @@ class Worker {
   // Keeps it from running until it is restarted or changed.
   void quarantine(const std::string& name, const std::string& cause);
 
-  // Throws std::invalid_argument unless it is stopped, and waits for its tasks to end.
+  // Throws std::invalid_argument unless it is stopped, and returns when none of its tasks can write.
   void await_stopped(const std::string& name);
   StateStore& store() { return store_; }
   Peers& peers() { return peers_; }

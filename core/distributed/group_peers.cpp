@@ -47,6 +47,7 @@ class GroupPeers final : public Peers {
         producer_(make_producer(storage.context(), "graft-worker", Waiter::kafka)),
         reader_(storage.follow(topic_, std::bind_front(&GroupPeers::hear, this))) {
     Backoff(storage.context(), Waiter::kafka).persist({}, [&] { storage.catch_up(*reader_, topic_, patience); });
+    reader_->make_vital();
     is_live_ = true;
   }
 
@@ -87,8 +88,12 @@ class GroupPeers final : public Peers {
       post(bulletin, are_figures_due);
     }
     for (const auto& [task, posting] : postings_) {
-      const bool is_orphan = share_.is_settled && share_.owned.contains(0) && !connectors->contains(task.first);
-      if (!own.contains(task) && (posting.author == id_ || is_orphan)) send(key_of(task), "");
+      if (own.contains(task)) continue;
+      // A worker that died leaves its postings to the next owner of their slots.
+      const auto stored = connectors->find(task.first);
+      const bool is_in_share =
+          stored == connectors->end() ? share_.owned.contains(0) : share_.covers(stored->second, task.second);
+      if (posting.author == id_ || (share_.is_settled && is_in_share)) send(key_of(task), "");
     }
   }
 

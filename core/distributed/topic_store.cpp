@@ -75,6 +75,7 @@ TopicStore::TopicStore(Storage& storage) : storage_(storage) {
     snapshot_.reset();
   });
   Backoff(storage.context(), Waiter::kafka).persist({}, [&] { storage.catch_up(*reader_, topic, reading_patience); });
+  reader_->make_vital();
   try {
     offsets("")->load(Deadline(reading_patience).token());
   } catch (const Error& error) {
@@ -153,11 +154,8 @@ void TopicStore::fence_tasks(const std::string& name, int count, const std::stop
   for (int task = 0; task < count; ++task) storage_.take_over(task_name(name, task), stop);
 }
 
-void TopicStore::alter_offsets(const std::string& connector, const SourceOffsets& changed) {
-  if (const auto stored = find_in(*connectors(), connector)) {
-    fence_tasks(connector, std::max(stored->tasks, stored->unfenced_tasks), Deadline(writing_patience).token());
-  }
-  offsets(connector)->store(changed);
+void TopicStore::fence_sources(const std::string& name, const StoredConnector& connector) {
+  fence_tasks(name, std::max(connector.tasks, connector.unfenced_tasks), Deadline(writing_patience).token());
 }
 
 StoredConnector TopicStore::require_revision(const std::string& name, int64_t revision, const std::stop_token& stop) {

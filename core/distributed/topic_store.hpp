@@ -15,7 +15,7 @@ class TopicStore final : public StateStore {
   std::shared_ptr<const StoredConnectors> connectors() const override;
   void update(const std::string& name, const Change& change) override;
   std::shared_ptr<OffsetStore> offsets(const std::string& connector) override;
-  void alter_offsets(const std::string& connector, const SourceOffsets& changed) override;
+  void fence_sources(const std::string& name, const StoredConnector& connector) override;
 
   struct Outlet {
     std::unique_ptr<Producer> producer;

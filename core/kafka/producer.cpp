@@ -194,6 +194,8 @@ std::unique_ptr<Producer> make_producer(const TaskContext& context, std::string_
   typed.emplace("client.id", fmt::format("{}-{}-{}", role, id.connector, id.task));
   if (!transactions.id.empty()) {
     if (transactions.is_final) typed.erase("transactional.id");
+    // One that a dead worker left open holds up all who read offsets. librdkafka wants it no shorter than a socket's.
+    if (transactions.is_final && !typed.contains("socket.timeout.ms")) typed.emplace("transaction.timeout.ms", "15000");
     typed.emplace("transactional.id", transactions.id);
     // A poll is sent in one go, and the next transaction often has to wait for the markers of the last.
     typed.emplace("linger.ms", "1");

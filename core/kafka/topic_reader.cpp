@@ -34,6 +34,7 @@ void TopicReader::read(const std::stop_token& stop) {
     }
   } catch (const std::exception& error) {
     client_.monitor().log(Level::error, error.what());
+    if (is_vital_) std::quick_exit(EXIT_FAILURE);
     const std::scoped_lock lock(mutex_);
     failure_ = std::current_exception();
     advanced_.notify_all();
@@ -45,7 +46,7 @@ std::optional<int64_t> TopicReader::handle(rd_kafka_event_t* event) {
   if (event == nullptr) return std::nullopt;
   const rd_kafka_resp_err_t code = rd_kafka_event_error(event);
   if (client_.take_topic_replacement() || code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-    throw fatal(fmt::format("The topic {} was emptied or created anew. Restart the worker", topic_));
+    throw fatal(fmt::format("The topic {} was emptied or created anew", topic_));
   }
   if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_FETCH) {
     const rd_kafka_message_t& message = *rd_kafka_event_message_next(event);
@@ -58,7 +59,12 @@ std::optional<int64_t> TopicReader::handle(rd_kafka_event_t* event) {
         rd_kafka_event_topic_partition(event));
     return end->offset;
   }
-  if (is_permanent(code)) client_.check(code, "read the topic " + topic_);
+  // A permission that is being changed comes back, and librdkafka goes on trying.
+  if (is_vital_ && is_permanent(code)) {
+    client_.monitor().log(Level::error, fmt::format("Cannot read the topic {}: {}", topic_, rd_kafka_err2str(code)));
+  } else if (is_permanent(code)) {
+    client_.check(code, "read the topic " + topic_);
+  }
   return std::nullopt;
 }
 

@@ -19,6 +19,9 @@ class TopicReader {
   // `patience`, and whatever has ended it.
   void await(int64_t end, Millis patience, const std::stop_token& stop = {});
 
+  // From now on, what ends the reading ends the process: a worker must not go on with a state that no longer moves.
+  void make_vital() { is_vital_ = true; }
+
  private:
   void read(const std::stop_token& stop);
   // Gives the offset that has been reached.
@@ -27,6 +30,7 @@ class TopicReader {
   std::string topic_;
   Client client_;
   Listener listener_;
+  std::atomic<bool> is_vital_ = false;
   std::mutex mutex_;
   std::condition_variable_any advanced_;
   int64_t position_ = 0;

@@ -33,7 +33,12 @@ Preference prefer(const PartitionFacts& kafka, const Position& stored, Millis si
   if (kafka.metadata == cleared_offset) return {{}, stored.epoch == 0 ? "" : "the group's offset was deleted"};
   const std::optional<Metadata> ours = parse_metadata(kafka.metadata);
   const auto committed = ours && ours->topic_id != kafka.topic_id ? std::nullopt : kafka.committed;
-  if (stored.epoch == 0) return {committed};
+  if (stored.epoch == 0) {
+    const bool had_position = committed > kafka.first && ours && ours->epoch > 0;
+    return {committed, had_position ? "the target has lost its stored position. If it was emptied or restored, reset "
+                                      "the connector's offsets to write the earlier records again"
+                                    : ""};
+  }
   if (view(stored.topic_id) != kafka.topic_id) return {committed, "the topic was created anew"};
   if (!committed) {
     // Kafka forgets a group that has been idle for a day at the least, and replaying would then repeat every record.

@@ -254,7 +254,7 @@ void SourceTask::drain() {
 }
 
 void SourceTask::store_offsets(const std::stop_token& stop) {
-  if (unstored_.empty()) return;
+  if (unstored_.empty() || is_disowned_) return;
   if (store_->joins_transactions()) {
     send_with_offsets({}, {}, stop);
   } else {

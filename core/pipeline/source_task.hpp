@@ -21,6 +21,7 @@ class SourceTask final : public Task {
   void close() override;
   // No wait of its own is long enough to need ending.
   void wake() override {}
+  void disown() override { is_disowned_ = true; }
 
  private:
   // What one poll gave.
@@ -64,6 +65,7 @@ class SourceTask final : public Task {
 
   bool is_open_ = false;
   bool is_paused_ = false;
+  std::atomic<bool> is_disowned_ = false;
   std::set<std::string, std::less<>> prepared_topics_;
 
   // A record's ticket is the number of its delivery.

@@ -17,6 +17,8 @@ class Task {
   virtual void close() = 0;
   // Ends a wait in `step`. May be called from any thread.
   virtual void wake() = 0;
+  // It did not stop in time, and others go on without it: it must record nothing more. From any thread.
+  virtual void disown() {}
 };
 
 }  // namespace graft::core

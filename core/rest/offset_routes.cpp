@@ -107,7 +107,7 @@ Response alter(Worker& worker, const Request& request) {
   if (const auto plan = sink_plan(worker, name)) {
     GroupOffsets(*plan).alter(sink_changes(list));
   } else {
-    worker.store().alter_offsets(name, source_changes(list));
+    worker.store().offsets(name)->store(source_changes(list));
   }
   return done_reply("altered");
 }
@@ -120,7 +120,7 @@ Response reset(Worker& worker, const Request& request) {
   } else {
     SourceOffsets cleared = worker.store().offsets(name)->load({});
     for (auto& [partition, offset] : cleared) offset.clear();
-    worker.store().alter_offsets(name, cleared);
+    worker.store().offsets(name)->store(cleared);
   }
   return done_reply("reset");
 }

@@ -101,6 +101,7 @@ def test_no_record_is_lost_or_repeated_while_workers_stop_die_and_freeze(kafka, 
 
 def test_any_worker_answers_any_request(kafka, start_worker, group):
     workers = one, other = [start_worker(group) for _ in range(2)]
+    eventually(lambda: all("has 3 of the 6 slots" in worker.log for worker in workers))
     topic = kafka.create_topic()
     body = {"name": "users", "config": datagen(topic, iterations=2, max_interval=0) | {"tasks.max": 2}}
     with ThreadPoolExecutor() as pool:
@@ -168,6 +169,13 @@ def test_storage_topics_that_are_unsafe_are_refused(kafka, group, tmp_path, kind
     file = write_properties(tmp_path / "worker.properties", worker_settings(kafka.address, free_port()) | group)
     done = subprocess.run([GRAFT, "run", file], cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert (done.returncode, cause in done.stderr, topic in done.stderr) == (1, True, True), done.stderr
+
+
+def test_a_worker_ends_when_a_java_worker_writes_to_its_config_topic(kafka, start_worker, group):
+    worker = start_worker(group)
+    kafka.produce(group["config.storage.topic"], [Record({"properties": {}}, key="connector-users")])
+    eventually(lambda: not worker.is_running)
+    assert "A Java worker" in worker.log
 
 
 def test_a_new_owner_ends_the_transaction_that_a_frozen_one_left_open(kafka, neo4j, worker):

@@ -69,7 +69,7 @@ def test_plugins_that_hang_block_neither_the_api_nor_other_connectors(kafka, sta
     first = start_worker(unruly)
     for fault in ("hang-in-create", "hang"):
         first.create_connector(sink(topic, fault) | {"consumer.override.session.timeout.ms": 3000}, fault)
-    eventually(lambda: first.tasks("hang")[0]["counters"].get("records_read"))
+    eventually(lambda: "unruly hangs" in first.log)
     first.delete_connector("hang")
     assert "is left behind" in first.log
     first.kill()

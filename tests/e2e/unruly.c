@@ -1,6 +1,7 @@
 /* A sink that misbehaves as its `fault` option says. */
 #include <graft/abi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ static void* crash(void* unused) {
 static int descend(volatile int depth) { return depth < 0 ? 0 : descend(depth + 1) + depth; }
 
 static void hang(void) {
+  fputs("unruly hangs\n", stderr);
   for (;;) pause();
 }
 

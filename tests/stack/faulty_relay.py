@@ -15,6 +15,10 @@ from stack.serving import Serving
 FAULTS = ("cut", "cut midway", "stall", "half-close", "vanish", "reply lost")
 
 
+# Longer than any test waits.
+LONGEST_SILENCE_SECONDS = 150
+
+
 class _Handler(BaseRequestHandler):
     server: "FaultyRelay"
 
@@ -44,7 +48,7 @@ class _Handler(BaseRequestHandler):
             case "half-close" | "vanish":
                 if fault == "half-close":
                     receiver.shutdown(socket.SHUT_WR)
-                self.server.closed.wait()
+                self.server.closed.wait(LONGEST_SILENCE_SECONDS)
                 return False
             case "stall":
                 self.server.closed.wait(0.5)

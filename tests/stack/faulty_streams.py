@@ -21,6 +21,7 @@ from stack.worker import Worker
 
 BOLT_COMMIT = b"\x00\x02\xb0\x12"
 BAD_EVERY = 50
+SCHEMAS = 100
 # So that a connection that has gone silent is given up within the test's patience.
 SILENCE_MS = 3000
 
@@ -65,14 +66,18 @@ class FaultyStreams:
         self._source = worker.create_connector({"connector.class": "GraftSource"} | datagen)
 
     def feed(self, count: int) -> None:
-        """With a new Avro schema each time, so that the registry is asked again."""
+        """With another Avro schema each time, so that the registry is asked again."""
         numbers = range(self.count, self.count + count)
         self.count += count
         creates = (cud_node("create", ["Created"], {}, n=n) if n % BAD_EVERY else f"bad {n}" for n in numbers)
         self.kafka.produce(self._creates, creates)
         merges = (Record(cud_node("merge", ["Merged"], {"id": n % 10}, last=n), partition=n % 2) for n in numbers)
         self.kafka.produce(self._merges, merges)
-        schema = {"type": "record", "name": f"Row{self.count}", "fields": [{"name": "n", "type": "long"}]}
+        schema = {
+            "type": "record",
+            "name": f"Row{self.count // count % SCHEMAS}",
+            "fields": [{"name": "n", "type": "long"}],
+        }
         serialize = AvroSerializer(self._registry.client(), json.dumps(schema))
         context = SerializationContext(self._avro, MessageField.VALUE)
         self.kafka.produce(self._avro, [serialize({"n": n}, context) for n in numbers])
@@ -83,6 +88,9 @@ class FaultyStreams:
                 self.worker.await_caught_up(self.kafka, name, topic, timeout=120)
 
     def suffer_each_fault(self) -> None:
+        # Its task forgets the schemas, so their number can stay bounded.
+        [avro_sink] = [name for name, topic in self._sinks.items() if topic == self._avro]
+        self.worker.call("POST", f"/connectors/{avro_sink}/tasks/0/restart")
         for relay in self.relays.values():
             relay.plan()
 

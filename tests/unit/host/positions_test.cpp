@@ -35,6 +35,8 @@ TEST_CASE("the further of Kafka's offset and the stored position counts") {
 
 TEST_CASE("without a stored position Kafka's offset stands") {
   CHECK(start(committed(50, 50), {}).offset == 50);
+  CHECK(start(committed(50, 50), {}).remark.contains("lost its stored position"));
+  CHECK(start(reset_to(50), {}).remark.empty());
   CHECK(start(reset_to(std::nullopt), {}).offset == 10);
   CHECK(start(reset_to(std::nullopt), {}, OffsetReset::latest).offset == 1000);
   CHECK_THROWS_AS(start(reset_to(std::nullopt), {}, OffsetReset::none), Error);
