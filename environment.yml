@@ -27,6 +27,7 @@ dependencies:
   - libmongoc
   - libprotobuf
   - prometheus-cpp
+  - nodejs=24
   - patchelf
   - shellcheck
   - docker-compose

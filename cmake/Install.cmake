@@ -29,6 +29,7 @@ install(CODE "
   set(plugins \"${plugins}\")
   set(mechanism \"${GRAFT_KERBEROS_MECHANISM}\")
   set(patchelf \"${GRAFT_PATCHELF}\")
+  set(npm_packages \"${PROJECT_BINARY_DIR}/npm/node_modules\")
   set(python \"${Python3_EXECUTABLE}\")
   set(strip \"${CMAKE_STRIP}\")")
 install(SCRIPT cmake/InstallBinaries.cmake)

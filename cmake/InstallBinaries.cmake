@@ -34,5 +34,5 @@ execute_process(COMMAND ${patchelf} --set-rpath "$ORIGIN/../lib/graft" ${copies}
 
 execute_process(
   COMMAND ${python} ${CMAKE_CURRENT_LIST_DIR}/licences.py
-    "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/doc/graft/licences" ${libraries}
+    "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/doc/graft/licences" ${npm_packages} ${libraries}
   COMMAND_ERROR_IS_FATAL ANY)

@@ -1,6 +1,6 @@
-"""Gathers the licences of what is shipped with Graft, from the conda packages that it came in.
+"""Gathers the licences of what is shipped with Graft, from the conda and npm packages that it came in.
 
-usage: licences.py <folder to fill> [library...]
+usage: licences.py <folder to fill> <node_modules> [library...]
 """
 
 import json
@@ -32,9 +32,17 @@ def copy_texts(package: dict[str, Any], prefix: Path, folder: Path) -> None:
         )
 
 
+def copy_npm_licence(manifest: Path, folder: Path) -> str:
+    """Gives the package's row."""
+    package = json.loads(manifest.read_bytes())
+    (folder / package["name"]).mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(manifest.with_name("LICENSE"), folder / package["name"] / "LICENSE")
+    return f"| {package['name']} | {package['version']} | {package['license']} | in the console, from npm |"
+
+
 def main() -> None:
-    folder, *libraries = map(Path, sys.argv[1:])
-    rows = []
+    folder, node_modules, *libraries = map(Path, sys.argv[1:])
+    rows = [copy_npm_licence(manifest, folder) for manifest in node_modules.glob("*/package.json")]
     for prefix in {library.parents[1] for library in libraries}:
         shipped = {str(library.relative_to(prefix)) for library in libraries if library.is_relative_to(prefix)}
         for package in packages(prefix):

@@ -60,8 +60,10 @@ graft_embed(graft_rest api_files ../schemas/openapi.yaml)
 graft_library(graft_operations
   operations/diff_route.cpp operations/letter_routes.cpp operations/letter_topic.cpp operations/metrics.cpp
   operations/monitoring_routes.cpp operations/replay.cpp operations/replays.cpp operations/requests.cpp
-  operations/tap_route.cpp
+  operations/chain_route.cpp operations/tap_route.cpp
   LINK graft_kafka graft_rest prometheus-cpp::core)
+
+add_subdirectory(console)
 
 graft_library(graft_verify
   verify/comparison.cpp verify/element.cpp verify/expectation.cpp verify/report.cpp verify/sorter.cpp
@@ -110,7 +112,7 @@ graft_library(graft_commands
   cli/plugin_kit.cpp
   cli/run.cpp
   cli/verify.cpp
-  LINK graft_offline_commands graft_preview_routes graft_operations graft_remote
+  LINK graft_console graft_offline_commands graft_preview_routes graft_operations graft_remote
   graft_cli graft_conformance graft_distributed graft_rest graft_verify)
 
 add_executable(graft cli/main.cpp cli/places.cpp)

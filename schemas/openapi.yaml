@@ -18,6 +18,7 @@ paths:
       summary: The Kafka release whose API is followed, and Graft's own
       responses:
         "200": {$ref: "#/components/responses/Worker"}
+        "302": {description: "To the console, for a browser that asks for HTML"}
         4XX: {$ref: "#/components/responses/Refused"}
   /health:
     get:
@@ -286,6 +287,24 @@ paths:
       responses:
         "200": {description: OpenAPI 3.1, content: {application/yaml: {}}}
         4XX: {$ref: "#/components/responses/Refused"}
+  /console:
+    get:
+      operationId: getConsole
+      tags: [Graft]
+      summary: The web console
+      responses:
+        "200": {description: Its page, content: {text/html: {}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /console/{file}:
+    get:
+      operationId: getConsoleFile
+      tags: [Graft]
+      summary: One of the console's files
+      parameters: [{name: file, in: path, required: true, schema: {type: string, minLength: 1}, example: main.js}]
+      responses:
+        "200": {description: The file, content: {text/html: {}, text/css: {}, text/javascript: {}, image/svg+xml: {}}}
+        "404": {$ref: "#/components/responses/Absent"}
+        4XX: {$ref: "#/components/responses/Refused"}
   /health/live:
     get:
       operationId: getLiveness
@@ -349,6 +368,17 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Diff"}
         "400": {$ref: "#/components/responses/Invalid"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /connectors/{name}/chains:
+    parameters: *connector
+    get:
+      operationId: getChains
+      tags: [Graft]
+      summary: The stages that each topic's records meet
+      responses:
+        "200": {$ref: "#/components/responses/Chains"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/Absent"}
         4XX: {$ref: "#/components/responses/Refused"}
   /connectors/{name}/tap:
     parameters: *connector
@@ -627,6 +657,24 @@ components:
                   properties: {key: {type: string}, old: {type: string}, new: {type: string}}
               problems: {$ref: "#/components/schemas/Problems"}
               notices: {$ref: "#/components/schemas/Texts"}
+    Chains:
+      description: The chains. The default one also serves every topic that no other names
+      content:
+        application/json:
+          schema:
+            type: array
+            items:
+              type: object
+              required: [topics, default, stages]
+              properties:
+                topics: {$ref: "#/components/schemas/Texts"}
+                default: {type: boolean}
+                stages:
+                  type: array
+                  items:
+                    type: object
+                    required: [stage, plugin]
+                    properties: {stage: {type: string}, plugin: {type: string}, if: {type: string}, unless: {type: string}}
     Samples:
       description: The samples
       content:

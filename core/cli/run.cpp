@@ -9,6 +9,7 @@
 #include "core/base/version.hpp"
 #include "core/cli/assembly.hpp"
 #include "core/cli/files.hpp"
+#include "core/console/routes.hpp"
 #include "core/kafka/clients.hpp"
 
 #include "core/operations/routes.hpp"
@@ -66,14 +67,17 @@ Exit run_worker(const Arguments& arguments) {
   worker.start();
 
   identity.kafka_cluster_id = ask_for_cluster_id(config, validator);
-  log(Level::info, fmt::format("Graft {} listens on {}://{}, with its state in {}", version,
-                               listener.is_https ? "https" : "http", identity.id, assembly.state_place()));
+  log(Level::info,
+      fmt::format("Graft {0} listens on {1}://{2}, with its console at {1}://{2}/console/ and its state in {3}",
+                  version, listener.is_https ? "https" : "http", identity.id, assembly.state_place()));
   Router router;
   add_connect_routes(router, worker, validator, config, identity);
   add_preview_routes(router, registry, config);
   Replays replays;
   add_monitoring_routes(router, worker);
   add_diff_route(router, worker, validator.secrets());
+  add_console_routes(router);
+  add_chain_route(router, worker);
   add_tap_route(router, worker);
   add_dead_letter_routes(router, worker, replays);
   server.serve([&](const Request& request) { return router.handle(request); });

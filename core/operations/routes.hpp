@@ -9,6 +9,8 @@ namespace graft::core {
 
 // /metrics and /health/…
 void add_monitoring_routes(Router& router, const Worker& worker);
+// /connectors/{name}/chains
+void add_chain_route(Router& router, const Worker& worker);
 // /connectors/{name}/diff
 void add_diff_route(Router& router, const Worker& worker, const Secrets& secrets);
 // /connectors/{name}/tap

@@ -55,6 +55,12 @@ std::string_view without_suffix(std::string_view name) {
   return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
 }
 
+// Java's HttpURLConnection also asks for HTML by default, and for GIFs, which browsers do not.
+bool is_from_browser(const Request& request) {
+  const std::string accepted = lower(value_or(request.headers, "accept"));
+  return accepted.starts_with("text/html") && !accepted.contains("image/gif");
+}
+
 class Api {
  public:
   Api(Worker& worker, const Validator& validator, const WorkerConfig& config, const WorkerIdentity& identity)
@@ -90,7 +96,8 @@ class Api {
   const WorkerIdentity& identity_;
 };
 
-Response Api::root(const Request& /*request*/) const {
+Response Api::root(const Request& request) const {
+  if (is_from_browser(request)) return {302, "", {{"Location", "console/"}}};
   return json_reply(200, [&](JsonWriter& json) {
     json.object([&] {
       json.key("version").value(kafka_version);

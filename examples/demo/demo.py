@@ -1,9 +1,11 @@
 """`./dev demo`: generated users travel through real Kafka into real Neo4j, and changes in Neo4j into Gremlin Server."""
 
+import argparse
 import json
+import signal
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from live_copy import show_live_copy
@@ -52,7 +54,15 @@ def show_graph(neo4j: Neo4j) -> None:
         print(f"  {row['u']['id']} ({row['u']['gender']}) is from {', '.join(row['regions'])}")
 
 
-def main(folder: Path) -> None:
+def stay_up(worker: Worker) -> None:
+    endless = json.loads((HERE / "datagen-source.json").read_text())
+    worker.call("PATCH", f"/connectors/{endless['name']}/config", {"iterations": None})
+    with suppress(KeyboardInterrupt):
+        print(f"\nUsers keep coming. The console is at {worker.url}/console/ until you press Ctrl-C.", flush=True)
+        signal.pause()
+
+
+def main(folder: Path, stays: bool) -> None:
     print("Starting Kafka, Neo4j and Gremlin Server", flush=True)
     kafka_server, neo4j_server = create_servers(folder, plugins=[EXTENSION])
     gremlin_server = GremlinServer.create(folder / "gremlin")
@@ -70,9 +80,14 @@ def main(folder: Path) -> None:
             watch(worker, Kafka(kafka_server), neo4j)
             show_graph(neo4j)
             show_live_copy(worker, Kafka(kafka_server), neo4j, gremlin)
+        if stays:
+            stay_up(worker)
         print(f"\nThe worker uses {worker.process.memory_info().rss / 1e6:.0f} MB. Stopping everything.")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="./dev demo")
+    parser.add_argument("--stay", action="store_true", help="keep everything up for the web console, until Ctrl-C")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="graft-demo-") as scratch:
-        main(Path(scratch))
+        main(Path(scratch), arguments.stay)

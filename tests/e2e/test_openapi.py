@@ -18,7 +18,7 @@ SETTINGS = """
 checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404", "409"]
 
 [[operations]]
-include-path-regex = "/(tasks|topics|tap|dead-letters|status|restart)"
+include-path-regex = "/(tasks|topics|chains|tap|dead-letters|status|restart)"
 parameters = {{ "path.name" = "{running}" }}
 
 # Or it would pick the test's own connectors from the list, and end them.

@@ -152,6 +152,7 @@ def test_the_archive_has_the_extension_and_a_licence_for_every_library(unpacked)
     assert {"librdkafka.so.1", "libstdc++.so.6"} < libraries
     for library in libraries:
         assert any(text.stat().st_size for text in (licences / package_of[library]).iterdir())
+    assert "The Cytoscape Consortium" in (licences / "cytoscape/LICENSE").read_text()
 
 
 def test_cmake_installs_a_tree_that_runs(tmp_path):

@@ -1,0 +1,2 @@
+// The worker serves npm's package under this name.
+export { default } from "cytoscape";
