@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from neo4j.exceptions import ClientError, Neo4jError
 
+from stack.documents import await_reading
 from stack.kafka_client import Record, unique_name
 from stack.waiting import eventually
 
@@ -34,6 +35,7 @@ class Capture:
         """Those that are new since the last call."""
         self.drain()
         topic = topic or self.topic
+        self.kafka.await_transactions(topic)
         records = self.kafka.read(topic)
         earlier, self.seen[topic] = self.seen.get(topic, 0), len(records)
         return records[earlier:]
@@ -84,11 +86,7 @@ def elements(neo4j, is_copy=False):
 
 
 def await_same(source, copy):
-    def is_same():
-        assert elements(copy, is_copy=True) == elements(source)
-        return True
-
-    eventually(is_same, timeout=30, longest_pause=0.3)
+    await_reading(lambda: elements(copy, is_copy=True), elements(source))
 
 
 WRITES = (
@@ -296,6 +294,7 @@ def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture
     stream = capture()
     old_ids = source.value("UNWIND range(1, 300) AS i CREATE (n:Old {i: i})-[:OF]->(n) RETURN collect(id(n))")
     stream.drain()
+    kafka.await_transactions(stream.topic)
     worker.kill()
     source.run("UNWIND range(1, 5000) AS i CREATE (:Unpublished {i: i})")
     source.run("MATCH (n) SET n = {} REMOVE n:GraftOutbox:GraftReader")
@@ -310,7 +309,10 @@ def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture
     source.run("MATCH (n) DETACH DELETE n")
     source.server.kill()
     source.server.start()
-    new_ids = source.value("UNWIND range(1, 6000) AS i CREATE (n:New {j: i}) RETURN collect(id(n))")
+    # The ids that earlier tests freed may be handed out first.
+    new_ids = []
+    while not set(old_ids) & set(new_ids) and len(new_ids) < 30_000:
+        new_ids += source.value("UNWIND range(1, 6000) AS i CREATE (n:New {j: i}) RETURN collect(id(n))")
     assert set(old_ids) & set(new_ids)
     worker.start()
     stream.copy_to(neo4j)
@@ -323,7 +325,7 @@ def test_nothing_is_lost_to_crashes_or_to_a_delete_of_all(kafka, source, capture
     assert [event["meta"]["txId"] for event in events] == sorted(event["meta"]["txId"] for event in events)
     assert [event["meta"]["txEventId"] for event in events[600:5600]] == list(range(5000))
     assert [event["meta"]["operation"] for event in events] == (
-        ["created"] * 5600 + ["updated"] * 5300 + ["deleted"] * 5600 + ["created"] * 6000
+        ["created"] * 5600 + ["updated"] * 5300 + ["deleted"] * 5600 + ["created"] * len(new_ids)
     )
     await_same(source, neo4j)
     assert source.value("MATCH (n:GraftOutbox) RETURN count(n)") == 0

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from stack.debezium_events import UNAVAILABLE, ChangeLog
+from stack.documents import await_reading
 from stack.kafka_client import unique_name
 from stack.paths import ROOT
 from stack.rendering import render_node, render_relationship
@@ -20,7 +21,7 @@ MAPPING = {
 KEYS = {"beds": ["id"], "plants": ["id"], "likes": ["plant", "bed"], "visits": ["id"]}
 
 
-def test_the_example_builds_its_graph(kafka, neo4j, start_worker, tmp_path, eventually):
+def test_the_example_builds_its_graph(kafka, neo4j, start_worker, tmp_path):
     prefix = unique_name("nursery")
     kafka.create_topic(f"{prefix}.public.sample")
     shutil.copytree(ROOT / "examples/debezium", tmp_path, dirs_exist_ok=True)
@@ -31,7 +32,7 @@ def test_the_example_builds_its_graph(kafka, neo4j, start_worker, tmp_path, even
     customer, order = '(:Customer {id: 2, name: "Hill Garden"})', "(:Order {id: 10})"
     plant = '(:Plant {care: "prune in winter", id: 7, kind: "pear", price: 14.0})'
     relationships = [f"{customer}-[:PLACED]->{order}", f"{order}-[:CONTAINS {{quantity: 3}}]->{plant}"]
-    eventually(lambda: neo4j.graph() == [customer, order, plant, *relationships])
+    await_reading(neo4j.graph, [customer, order, plant, *relationships])
 
 
 class Garden:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, IsolationLevel, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 from confluent_kafka.cimpl import NewTopic
 
@@ -96,22 +96,33 @@ class Kafka:
         if self.producer.flush(TIMEOUT) or failures:
             raise RuntimeError(f"records did not reach {topic}: {failures[:1]}")
 
-    def end_offsets(self, topic: str) -> dict[int, int]:
+    def end_offsets(self, topic: str, isolation: IsolationLevel = IsolationLevel.READ_UNCOMMITTED) -> dict[int, int]:
         """By partition; empty while there is no such topic."""
         wanted = {TopicPartition(topic, number): OffsetSpec.latest() for number in range(self.partition_count(topic))}
         if not wanted:
             return {}
-        replies = self.admin.list_offsets(wanted, request_timeout=TIMEOUT)
+        replies = self.admin.list_offsets(wanted, isolation_level=isolation, request_timeout=TIMEOUT)
         try:
             return {where.partition: reply.result().offset for where, reply in replies.items()}
         except KafkaException as error:
             if error.args[0].code() in (
+                KafkaError.LEADER_NOT_AVAILABLE,
                 KafkaError.NOT_LEADER_FOR_PARTITION,
                 KafkaError.UNKNOWN_TOPIC_OR_PART,
                 KafkaError.UNKNOWN_LEADER_EPOCH,
             ):
                 return {}
             raise
+
+    def await_transactions(self, topic: str) -> None:
+        """A producer's commit returns before the broker has marked the partitions, and so before `read` sees it."""
+        ends = eventually(lambda: self.end_offsets(topic))
+
+        def are_marked() -> bool:
+            stable = self.end_offsets(topic, IsolationLevel.READ_COMMITTED)
+            return all(stable.get(partition, -1) >= end for partition, end in ends.items())
+
+        eventually(are_marked)
 
     def committed(self, connector: str, topic: str) -> dict[int, int]:
         """The offsets of the connector's consumer group, by partition."""
@@ -120,8 +131,12 @@ class Kafka:
         try:
             found = self._observer(f"connect-{connector}").committed(partitions, TIMEOUT) if partitions else []
         except KafkaException as failure:
-            # A new broker has yet to make its topic of offsets.
-            if failure.args[0].code() != KafkaError.NOT_COORDINATOR:
+            # A new broker has yet to make its topic of offsets, and a restarted one to load it.
+            if failure.args[0].code() not in (
+                KafkaError.NOT_COORDINATOR,
+                KafkaError.COORDINATOR_NOT_AVAILABLE,
+                KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+            ):
                 raise
             return {}
         return {each.partition: each.offset for each in found if each.offset >= 0}

@@ -21,6 +21,8 @@ HOST = "127.0.0.1"
 # No server outlives a test run that crashes. The kernel watches the thread that started it, so one thread starts all.
 _DIE_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
 _launcher = ThreadPoolExecutor(1)
+# A port that looks free may be that of a server that has yet to start, or of one that a test needs to be absent.
+_given_ports: set[int] = set()
 
 
 def environment() -> dict[str, str]:
@@ -34,6 +36,9 @@ def free_port() -> int:
     """A port below the ephemeral range, which no outgoing connection can take while its server restarts."""
     while True:
         port = random.SystemRandom().randrange(15000, 32000)
+        if port in _given_ports:
+            continue
+        _given_ports.add(port)
         with socket.socket() as probe, suppress(OSError):
             probe.bind((HOST, port))
             return port
