@@ -187,8 +187,14 @@ def test_an_outage_is_waited_out_in_the_group(kafka, neo4j, worker, sink, eventu
 def test_a_broker_outage_is_reported_and_waited_out(kafka, neo4j, worker, sink, eventually):
     topic = kafka.create_topic()
     users = {"connector.class": "DatagenConnector", "quickstart": "users", "kafka.topic": topic}
+    # The restarted broker waits a whole session for the member that it knew.
+    short_session = {"consumer.override.session.timeout.ms": 4000, "consumer.override.heartbeat.interval.ms": 500}
+    name = worker.create_connector(
+        sink | short_session | {"topics": topic, "sink.template": "CREATE (:Plant {tag: 1})"}
+    )
+    # The sink is ready first, since the source must have records left when the broker dies.
+    eventually(lambda: kafka.committed(name, topic) == {0: 0})
     source = worker.create_connector(users | {"max.interval": 20, "iterations": 400})
-    name = worker.create_connector(sink | {"topics": topic, "sink.template": "CREATE (:Plant {tag: 1})"})
     eventually(lambda: tags(neo4j))
     kafka.server.kill()
     try:
@@ -196,6 +202,6 @@ def test_a_broker_outage_is_reported_and_waited_out(kafka, neo4j, worker, sink, 
             eventually(lambda connector=connector: "Kafka" in worker.tasks(connector)[0].get("waiting_for", ""))
     finally:
         kafka.server.start()
-    eventually(lambda: worker.tasks(source)[0]["counters"]["records_written"] == 400)
+    eventually(lambda: worker.tasks(source)[0]["counters"].get("records_written") == 400)
     worker.await_caught_up(kafka, name, topic)
     assert len(tags(neo4j)) == 400
