@@ -13,6 +13,8 @@ from stack.relay import Relay
 from stack.waiting import eventually
 
 SEED = int(os.environ.get("GRAFT_SEED", "1"))
+# Or a sink's pause, which doubles, may last as long again as the outage.
+PROMPT = {"errors.retry.delay.max.ms": 500}
 
 
 def elements(neo4j, key="toString(id({}))"):
@@ -135,8 +137,9 @@ def test_copies_outlast_failures(layout, kafka, source, neo4j, gremlin, start_wo
     with Relay(gremlin.server.port) as relay:
         with writes.running(writers=3):
             copy = LiveCopy(kafka, worker, source, settings)
-            copy.add_sink(neo4j.connection(), *topics)
-            copy.add_sink(gremlin.connection() | {"sink.endpoint": f"ws://127.0.0.1:{relay.port}/gremlin"}, *topics)
+            copy.add_sink(neo4j.connection() | PROMPT, *topics)
+            relayed = {"sink.endpoint": f"ws://127.0.0.1:{relay.port}/gremlin"}
+            copy.add_sink(gremlin.connection() | relayed | PROMPT, *topics)
             for server in (worker, kafka.server):
                 await_progress()
                 server.kill()
@@ -157,6 +160,10 @@ def test_copies_outlast_failures(layout, kafka, source, neo4j, gremlin, start_wo
             relay.is_down = False
             await_neo4j()
             await_progress()
+        # The graph is small, and the writers may have stopped when it had no relationship to compare.
+        chance = random.Random(f"{SEED} after")
+        while not all(routed(*elements(source))):
+            writes.write(chance)
         copy.await_caught_up()
         reports = [copy.report(sink) for sink in copy.sinks]
 
