@@ -138,6 +138,8 @@ TaskStatus TaskRunner::status() const {
     status.state = State::failed;
     status.trace = trace_;
     status.report.waiting_for.clear();
+    // Nothing measures it any more, and the last figure would say that all is well.
+    status.report.lag.reset();
   } else if (state_ == State::restarting) {
     status.trace = trace_;
   } else if (const Millis since = turned_at_;

@@ -142,7 +142,8 @@ def test_without_tolerance_the_task_stops_at_the_bad_record(kafka, neo4j, worker
     topic = kafka.create_topic()
     kafka.produce(topic, plants([0, 1, {"a": 1}, 3]))
     name = worker.create_connector(sink | {"topics": topic})
-    assert "offset 2 was refused" in worker.await_state(name, "FAILED")["trace"]
+    status = worker.await_state(name, "FAILED")
+    assert ("offset 2 was refused" in status["trace"], "lag" in status) == (True, False)
     assert (tags(neo4j), kafka.committed(name, topic)) == ([0, 1], {0: 2})
 
     worker.call("PUT", f"/connectors/{name}/config", sink | {"topics": topic, "errors.tolerance": "all"})
