@@ -1,7 +1,7 @@
 """Connectors whose every connection goes through a faulty relay, and what they must have written in the end."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -54,7 +54,7 @@ class FaultyStreams:
             "Avro", schema_registry_url=f"http://{HOST}:{relays['registry'].port}", http_read_timeout_ms=SILENCE_MS
         )
         made = "CREATE (:Made {n: __header.`current.iteration`})"
-        sinks = [
+        sinks: list[tuple[Mapping[str, object], str]] = [
             (to_neo4j | creates | {"errors.deadletterqueue.topic.name": self._dead}, self._creates),
             (to_gremlin | creates | {"sink.keys.Created": "n"}, self._creates),
             (to_neo4j | {"topics": self._merges, "decoder": "cud"}, self._merges),
