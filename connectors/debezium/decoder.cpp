@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "event.hpp"
 #include "graft/plugin.hpp"
 #include "plugins/support/json.hpp"
@@ -19,15 +21,16 @@ class RowDecoder {
 
   static Options options() {
     Options all = Mapping::options();
-    all.push_back(
-        Option::text("key.changes", "A changed primary key makes a new node, or on Neo4j can rename the old one.")
-            .choices("recreate,rename")
-            .fallback("recreate"));
+    all.push_back(Option::text("key.changes",
+                               "Whether a changed primary key makes a new node or renames the old one. With auto it "
+                               "renames only where a new node would lack something.")
+                      .choices("auto,recreate,rename")
+                      .fallback("auto"));
     return ColumnReader::options_after(std::move(all));
   }
 
   RowDecoder(const Settings& settings, Host host)
-      : host_(host), mapping_(settings), reader_(settings), renames_(settings.text("key.changes") == "rename") {}
+      : host_(host), mapping_(settings), reader_(settings), key_changes_(settings.text("key.changes")) {}
 
   // Tables come in topics of their own, and a delete must not overtake the rows that refer to its row.
   static uint32_t traits() { return GRAFT_SOURCE_ORDER; }
@@ -36,57 +39,102 @@ class RowDecoder {
     const Arena arena = call.arena();
     const Value whole_key = reader_.parsed(record.key, arena);
     const Value& key = without_json_envelope(whole_key);
+    Last& last = last_in_partition(record);
+    const Last previous = std::exchange(last, {record.offset});
     if (is_null(record.value)) {
-      decode_tombstone(record, key, arena, output);
+      decode_tombstone(record, key, previous, arena, output);
       return {};
     }
     const Event event(reader_.parsed(record.value, arena));
-    if (event.operation == 'd')
-      last_deletes_[{std::string(view(record.topic)), record.partition}] = {record.offset, to_json(key)};
+    if (event.operation == 'd') last.deleted_key = to_json(key);
     const Table* table = event.operation == 'm' ? nullptr : mapping_.table_of(event.source);
     if (table == nullptr) return event.order();
 
     RowChanges row(*table, reader_, key, arena, output);
     if (event.operation == 't') {
       row.truncate();
-    } else if (event.operation != 'd') {
-      row.write(event.before, event.after, event.operation == 'u');
-      if (event.operation != 'u' && !(renames_ && !table->is_join)) report_lost(*table, row.unavailable_column());
-    } else if (!renames_ ||
-               !row.rename(event.before, reader_.parsed(get(record.headers, "__debezium.newkey"), arena))) {
-      row.remove(event.before);
+    } else if (event.operation == 'u') {
+      row.update(event.before, event.after, renames(*table, event));
+    } else if (event.operation == 'd') {
+      decode_delete(*table, event, key_in(record, new_key_header, arena), row);
+    } else {
+      decode_insert(*table, event, key_in(record, old_key_header, arena), row);
     }
     return event.order();
   }
 
  private:
-  // One that follows its delete says nothing new. Alone, it is what compaction has left of a delete.
-  void decode_tombstone(const Record& record, const Value& key, Arena arena, Output<Change> output) const {
-    const auto last = last_deletes_.find({std::string(view(record.topic)), record.partition});
-    if (last != last_deletes_.end() && last->second == std::pair(record.offset - 1, to_json(key))) return;
-    const Table* table = mapping_.table_named(view(record.topic));
-    if (table == nullptr) return;
-    RowChanges row(*table, reader_, key, arena, output);
-    if (row.is_found_by_key()) return row.remove(null_value);
-    host_.count("unusable_tombstones");
+  // A changed primary key is a delete with the first of these, its tombstone, and an insert with the second.
+  static constexpr std::string_view new_key_header = "__debezium.newkey";
+  static constexpr std::string_view old_key_header = "__debezium.oldkey";
+
+  struct Last {
+    int64_t offset = INT64_MAX;
+    std::string deleted_key{};
+  };
+
+  Last& last_in_partition(const Record& record) {
+    auto topic = lasts_.find(view(record.topic));
+    if (topic == lasts_.end()) topic = lasts_.try_emplace(std::string(view(record.topic))).first;
+    return topic->second[record.partition];
   }
 
-  void report_lost(const Table& table, std::string_view column) const {
-    if (column.empty()) return;
-    host_.count("unavailable_values");
-    host_.notice(
-        "unavailable",
-        fmt::format("A new row of {} came without the large value of {}, as after a change of its primary key. "
-                    "Give the table REPLICA IDENTITY FULL, or for Neo4j set decoder.key.changes=rename",
-                    table.name, column));
+  Value key_in(const Record& record, std::string_view header, Arena arena) const {
+    const Value whole = reader_.parsed(get(record.headers, header), arena);
+    return whole.kind == GRAFT_MAP ? without_json_envelope(whole) : null_value;
+  }
+
+  // MySQL logs no cascades, so no event would bring back the relationships of the rows that refer to the old key.
+  bool renames(const Table& table, const Event& event) const {
+    if (table.is_join || key_changes_ != "auto") return !table.is_join && key_changes_ == "rename";
+    const std::string_view connector = text_in(event.source, "connector");
+    return table.is_referred_to && (connector == "mysql" || connector == "mariadb");
+  }
+
+  // Only the insert shows whether the old node holds a value that the events lack, so the delete waits for it.
+  bool waits_for_insert(const RowChanges& row) const { return key_changes_ == "auto" && row.is_found_by_header(); }
+
+  void decode_delete(const Table& table, const Event& event, const Value& new_key, RowChanges& row) const {
+    if (is_null(new_key)) return row.remove(event.before);
+    if (key_changes_ == "auto" && table.is_referred_to && !row.is_found_by_key()) {
+      throw bad_record(fmt::format(
+          "the primary key of a row of {} has changed, and the event does not say whether its node's key has: map the "
+          "primary key, or set decoder.key.changes=rename to keep the node",
+          table.name));
+    }
+    if (renames(table, event)) return row.rename(event.before, new_key);
+    if (!waits_for_insert(row)) row.remove(event.before);
+  }
+
+  void decode_insert(const Table& table, const Event& event, const Value& old_key, RowChanges& row) const {
+    if (!is_null(old_key) && renames(table, event)) return row.write(event.after, true);
+    if (!is_null(old_key) && waits_for_insert(row)) return row.replace(old_key, event.after);
+    row.write(event.after, false);
+  }
+
+  // One that follows its delete says nothing new. Alone, it is what compaction has left of a delete. After a restart
+  // it may be either, and is then applied only where that can do no harm.
+  void decode_tombstone(const Record& record, const Value& key, const Last& previous, Arena arena,
+                        Output<Change> output) const {
+    if (previous.offset < record.offset && previous.deleted_key == to_json(key)) return;
+    const Table* table = mapping_.table_named(view(record.topic));
+    if (table == nullptr) return;
+    const bool is_alone = previous.offset < record.offset;
+    RowChanges row(*table, reader_, key, arena, output);
+    if (!is_alone && waits_for_insert(row) && !is_null(key_in(record, new_key_header, arena))) return;
+    if (row.is_found_by_key()) return row.remove(null_value);
+    if (!is_alone) return host_.count("unusable_tombstones");
+    throw bad_record(fmt::format(
+        "a tombstone of {} has lost its delete, and its key does not find the row in the graph: map the primary key, "
+        "or do not compact the topic",
+        table->name));
   }
 
   Host host_;
   Mapping mapping_;
   ColumnReader reader_;
-  bool renames_;
-  // By topic and partition: the offset and the key.
-  std::map<std::pair<std::string, int32_t>, std::pair<int64_t, std::string>> last_deletes_;
+  std::string_view key_changes_;
+  std::map<std::string, std::map<int32_t, Last>, std::less<>> lasts_;
 };
 
 }  // namespace

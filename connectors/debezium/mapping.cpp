@@ -23,6 +23,10 @@ bool would_delete(const Table& owner, const Link& key, const Table& table, const
 void check_pair(const Settings& settings, Table& table, const Table& other) {
   const bool is_other = &table != &other;
   if (is_other && !table.is_join && !other.is_join && share_a_label(table.node, other.node)) table.is_alone = false;
+  const auto names_it = [&](const Link& link) {
+    return share_a_label(table.node, link.node) || (other.is_join && share_a_label(table.node, other.node));
+  };
+  if (!table.is_join && std::ranges::any_of(other.links, names_it)) table.is_referred_to = true;
   for (const Link& own : table.links) {
     for (const Link& link : other.links) {
       if (table.is_join) {

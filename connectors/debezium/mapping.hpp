@@ -41,6 +41,8 @@ struct Table {
   std::map<std::string_view, ColumnType> types;
   // Whether no other table makes elements of its label or type.
   bool is_alone = true;
+  // Whether a foreign key or a join table names its nodes.
+  bool is_referred_to = false;
 };
 
 class Mapping {

@@ -110,6 +110,14 @@ bool RowChanges::is_found_by_key() const {
   return has_own_id() || all_keys(table_, [&](std::string_view column) { return find(key_, column) != nullptr; });
 }
 
+bool RowChanges::is_found_by_header() const {
+  const auto needs_no_schema = [](const Member& each) {
+    return (each.value.kind == GRAFT_INT || each.value.kind == GRAFT_STRING) &&
+           ColumnType::of(each.value).encoding == nullptr;
+  };
+  return !table_.is_join && is_found_by_key() && std::ranges::all_of(members(key_), needs_no_schema);
+}
+
 // Where PostgreSQL has logged only the primary key, the other columns come as null, or as zero if they are NOT NULL.
 bool RowChanges::has_whole(const Value& before) const {
   return std::ranges::any_of(members(before), [&](const Member& each) {
@@ -135,12 +143,42 @@ bool RowChanges::has_moved(const Value& before, const Value& after) const {
   });
 }
 
-void RowChanges::write(const Value& before, const Value& after, bool is_update) {
-  if (is_update && !is_found_by_key() && key_.kind == GRAFT_MAP) require_whole(before);
-  if (is_update && !has_own_id() && has_moved(before, after)) remove_by_row(before);
-  if (table_.is_join) return write_join(before, after, is_update);
+void RowChanges::require_values() const {
+  if (unavailable_column_.empty()) return;
+  throw bad_record(fmt::format(
+      "the event lacks the unchanged large value of {0}, and its row of {1} {2}: give the table REPLICA IDENTITY FULL "
+      "and write the row again, or leave {0} out of the mapping",
+      unavailable_column_, table_.name, table_.is_join ? "may need a new relationship" : "needs a new node"));
+}
+
+void RowChanges::write(const Value& after, bool has_node) {
+  if (table_.is_join) return write_join(null_value, after, false);
+  const auto properties = properties_of(table_.node, null_value, after);
+  if (!has_node) require_values();
+  write_node(properties, after);
+}
+
+void RowChanges::update(const Value& before, const Value& after, bool renames) {
+  if (!is_found_by_key() && key_.kind == GRAFT_MAP) require_whole(before);
+  const bool moves = !has_own_id() && has_moved(before, after);
+  if (moves) renames ? rename(before, after) : remove_by_row(before);
+  if (table_.is_join) {
+    write_join(before, after, true);
+  } else {
+    write_node(properties_of(table_.node, before, after), after);
+  }
+  if (moves && !renames) require_values();
+}
+
+void RowChanges::replace(const Value& old_key, const Value& after) {
+  const auto properties = properties_of(table_.node, null_value, after);
+  if (has_moved(old_key, after)) unavailable_column_.empty() ? remove_by_row(old_key) : rename(old_key, key_);
+  write_node(properties, after);
+}
+
+void RowChanges::write_node(std::span<const Member> properties, const Value& after) {
   Change node = node_change(GRAFT_MERGE, required_node_in(table_.node, after));
-  set_properties(node, properties_of(table_.node, before, after));
+  set_properties(node, properties);
   output_.add(node);
   write_foreign_keys(node.identity, after);
 }
@@ -171,27 +209,16 @@ void RowChanges::write_join(const Value& before, const Value& after, bool is_upd
   const auto own = node_in(table_.node, after);
   const auto other = node_in(link.node, after);
   const auto properties = properties_of(link.relationship, before, after);
-  const bool may_have_moved = is_update && has_own_id();
-  if (may_have_moved && (!own || !other || unavailable_column_.empty())) remove(before);
+  // Ends that are part of the primary key do not change in an update.
+  const auto is_in_key = [&](std::string_view column) { return find(key_, column) != nullptr; };
+  const bool may_have_moved = is_update && has_own_id() && !all_keys(table_, is_in_key);
+  if (may_have_moved) remove(before);
   if (!own || !other) return;
+  if (!is_update || may_have_moved) require_values();
   const auto ends = ends_of(link, {GRAFT_END_MERGE, *own}, {GRAFT_END_MERGE, *other});
-  if (may_have_moved && !unavailable_column_.empty()) remove_if_moved(identity, ends);
   Change change = relationship_change(GRAFT_MERGE, identity, ends);
   set_properties(change, properties);
   output_.add(change);
-}
-
-// For a relationship that holds a value which the event lacks. Each delete spares it only if one end is right.
-void RowChanges::remove_if_moved(const Identity& relationship, std::span<const End> ends) {
-  const auto remove_unless = [&](const End& from, const End& to, const End& kept) {
-    Change change = relationship_change(GRAFT_DELETE, relationship, arena_.array({from, to}));
-    set_spared(change, {&kept.node, 1});
-    output_.add(change);
-  };
-  remove_unless(open_end, open_end, ends[0]);
-  remove_unless({GRAFT_END_MATCH, ends[0].node}, open_end, ends[1]);
-  remove_unless(open_end, {GRAFT_END_MATCH, ends[0].node}, ends[0]);
-  remove_unless(open_end, open_end, ends[1]);
 }
 
 void RowChanges::remove(const Value& before) {
@@ -214,8 +241,7 @@ void RowChanges::remove_by_row(const Value& row) {
                                   ends_of(link, {GRAFT_END_MATCH, *own}, {GRAFT_END_MATCH, *other})));
 }
 
-bool RowChanges::rename(const Value& before, const Value& new_key) {
-  if (table_.is_join || new_key.kind != GRAFT_MAP) return false;
+void RowChanges::rename(const Value& before, const Value& new_key) {
   if (!is_found_by_key()) require_whole(before);
   const Value& old_row = before.kind == GRAFT_MAP ? before : key_;
   ArenaVector<Member> keys(arena_);
@@ -230,7 +256,6 @@ bool RowChanges::rename(const Value& before, const Value& new_key) {
   Change change = node_change(GRAFT_UPDATE, required_node_in(table_.node, old_row));
   set_properties(change, keys.span());
   output_.add(change);
-  return true;
 }
 
 void RowChanges::truncate() {

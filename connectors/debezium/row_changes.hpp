@@ -14,21 +14,26 @@ class RowChanges {
   RowChanges(const Table& table, const ColumnReader& reader, const Value& key, Arena arena, Output<Change> output)
       : table_(table), reader_(reader), key_(key), arena_(arena), output_(output) {}
 
-  void write(const Value& before, const Value& after, bool is_update);
+  // `has_node`: the row's node is there already, with the values that the event lacks.
+  void write(const Value& after, bool has_node);
+  void update(const Value& before, const Value& after, bool renames);
   void remove(const Value& before);
-  // In place, so that the node keeps its relationships and properties. Returns false if it is not that kind of row.
-  bool rename(const Value& before, const Value& new_key);
+  // In place, so that the node keeps its relationships and properties.
+  void rename(const Value& before, const Value& new_key);
+  // Makes a new node for the old key's, or renames that if it holds a value which the event lacks.
+  void replace(const Value& old_key, const Value& after);
   void truncate();
 
   // Whether the record's key is enough to find the row's element.
   bool is_found_by_key() const;
-  // A column whose value the event did not have, if any.
-  std::string_view unavailable_column() const { return unavailable_column_; }
+  // Whether a key in a header, which has no schema, is enough to find the row's node.
+  bool is_found_by_header() const;
 
  private:
+  void write_node(std::span<const Member> properties, const Value& after);
   void write_foreign_keys(const Identity& own, const Value& after);
   void write_join(const Value& before, const Value& after, bool is_update);
-  void remove_if_moved(const Identity& relationship, std::span<const End> ends);
+  void require_values() const;
   void remove_by_row(const Value& row);
   bool has_moved(const Value& before, const Value& after) const;
   bool has_whole(const Value& before) const;
@@ -49,7 +54,7 @@ class RowChanges {
   const Value& key_;
   Arena arena_;
   Output<Change> output_;
-  std::string_view unavailable_column_;
+  std::string_view unavailable_column_;  // one whose value the event does not have
 };
 
 }  // namespace graft::debezium

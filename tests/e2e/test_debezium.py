@@ -54,9 +54,7 @@ class Garden:
         if old and self.random.random() < 0.3:
             self.delete(table, key)
             return
-        keeps_note = old and self.random.random() < 0.5
-        if keeps_note and table == "visits":
-            row = old
+        keeps_note = old and table != "visits" and self.random.random() < 0.5
         self.rows[table][key] = row | {"note": old["note"] if keeps_note else f"n{self.random.randrange(99)}"}
         self.log.add("u" if old else "c", table, self.rows[table][key] | ({"note": UNAVAILABLE} if keeps_note else {}))
 
@@ -98,3 +96,19 @@ def test_the_graph_follows_the_tables(target, request, kafka, worker):
     assert not {"unmatched_changes", "late_events"} & {
         counter for counter, count in worker.tasks(name)[0]["counters"].items() if count
     }
+
+
+@pytest.mark.parametrize("target", ["neo4j", "gremlin"])
+def test_a_changed_primary_key_loses_no_large_value(target, request, kafka, worker):
+    graph, log = request.getfixturevalue(target), ChangeLog(KEYS)
+    log.add("c", "beds", {"id": 1, "note": "long"})
+    log.change_key("beds", {"id": 1}, {"id": 2, "note": "long"})
+    log.change_key("beds", {"id": 2}, {"id": 3, "note": UNAVAILABLE})
+    topic = kafka.create_topic(unique_name("garden") + ".public.beds")
+    kafka.produce(topic, log.records["beds"])
+    name = worker.create_connector(graph.connection() | MAPPING | {"topics": topic})
+    if target == "neo4j":
+        worker.await_caught_up(kafka, name, topic)
+    else:
+        assert "an id cannot change" in worker.await_state(name, "FAILED")["trace"]
+    assert graph.graph() == [render_node(["Bed"], {"id": 3 if target == "neo4j" else 2, "note": "long"})]

@@ -1,6 +1,8 @@
 """Change events as Debezium's PostgreSQL connector writes them, for a table that logs only its primary key."""
 
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from stack.kafka_client import Record
@@ -39,3 +41,12 @@ class ChangeLog:
         self.records[table].append(Record(states | {"source": source, "op": op, "ts_ms": 1_709_288_100_250}, key))
         if op == "d":
             self.records[table].append(Record(None, key))
+
+    def change_key(self, table: str, old_key: Row, row: Row) -> None:
+        """A delete, its tombstone and an insert, whose headers name each other's keys."""
+        self.add("d", table, old_key)
+        self.add("c", table, row)
+        new_key = {column: row[column] for column in self.primary_keys[table]}
+        records = self.records[table]
+        for place, name, key in ((-3, "newkey", new_key), (-2, "newkey", new_key), (-1, "oldkey", old_key)):
+            records[place] = replace(records[place], headers={f"__debezium.{name}": json.dumps(key).encode()})

@@ -19,7 +19,10 @@ void refuse_new_id(const Change& change, const VertexName& name) {
   };
   for (const Member& key : name.keys) {
     const Value* written = find(properties(change), view(key.name));
-    if (written != nullptr && !graph::same_key(*written, key.value)) throw refusal("rewrites the key", key.name);
+    if (written == nullptr || graph::same_key(*written, key.value)) continue;
+    throw bad_record(
+        fmt::format("{}. Delete the node and make a new one, as decoder.key.changes=recreate does for Debezium",
+                    refusal("rewrites the key", key.name).what()));
   }
   for (const Text label : removed_labels(change)) {
     if (has_label(name.labels, label) && !has_label(added_labels(change), label)) {

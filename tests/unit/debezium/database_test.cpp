@@ -65,9 +65,7 @@ class Database {
     }
     row.id = old.id;
     if (table == knows || below(2) == 0) std::tie(row.a, row.b) = std::pair(old.a, old.b);
-    // A relationship that moves cannot keep a value that its event lacks.
-    const bool may_omit = table != 2 || logs_old_rows_ || (row.a == old.a && row.b == old.b);
-    row.note = may_omit && below(2) == 0 ? old.note : old.note + 1;
+    row.note = below(2) == 0 ? old.note : old.note + 1;
     put(table, 'u', &old, row);
   }
 
@@ -110,7 +108,9 @@ class Database {
 
   void put(size_t table, char op, const Row* old, const Row& row) {
     const std::string before = old != nullptr && logs_old_rows_ ? json_of(*old) : "null";
-    send(table, key_of(table, row), event(table, op, before, json_of(row, old == nullptr || old->note != row.note)));
+    // An event that lacks a value is refused if its relationship may have moved.
+    const bool has_note = old == nullptr || old->note != row.note || (table == 2 && !logs_old_rows_);
+    send(table, key_of(table, row), event(table, op, before, json_of(row, has_note)));
     rows_[table][key_of(table, row)] = row;
   }
 

@@ -17,15 +17,38 @@ using test::Lines;
 
 namespace {
 
-std::string event(char op, std::string_view before, std::string_view after, std::string_view table = "t") {
-  return fmt::format(R"({{"op":"{}","before":{},"after":{},"source":{{"db":"shop","schema":"public","table":"{}"}}}})",
-                     op, before, after, table);
+std::string event(char op, std::string_view before, std::string_view after, std::string_view table = "t",
+                  std::string_view connector = "postgresql") {
+  return fmt::format(
+      R"({{"op":"{}","before":{},"after":{},"source":{{"connector":"{}","db":"shop","schema":"public","table":"{}"}}}})",
+      op, before, after, connector, table);
 }
 
 struct Rows : test::Copy {
   explicit Rows(core::Config options = {})
       : Copy(debezium::row_decoder(), core::overlaid({{"node.t", "(:T{!id})"}}, std::move(options))) {}
+
+  Rows& send(std::string_view value, std::string_view key, std::string_view headers = "{}",
+             std::string_view topic = "t") {
+    Record record = make_record(topic, json(key), json(value));
+    record.headers = json(headers);
+    record.offset = offset++;
+    apply(record);
+    return *this;
+  }
+
+  // The three records of a key that goes from 0 to 1.
+  Rows& change_key(std::string_view before, std::string_view after, std::string_view connector = "postgresql") {
+    send(event('d', before, "null", "t", connector), R"({"id":0})", new_key).send("null", R"({"id":0})", new_key);
+    return send(event('c', "null", after, "t", connector), R"({"id":1})", old_key);
+  }
+
+  static constexpr std::string_view new_key = R"({"__debezium.newkey":"{\"id\":1}"})";
+  static constexpr std::string_view old_key = R"({"__debezium.oldkey":"{\"id\":0}"})";
+  int64_t offset = 0;
 };
+
+constexpr std::string_view lacking_row = R"({"id":1,"v":"__debezium_unavailable_value"})";
 
 // The property that a column of that schema gives, through the JSON converter.
 std::string by_schema(std::string_view schema, std::string_view value) {
@@ -111,15 +134,62 @@ TEST_CASE("an unchanged TOAST value is kept, in each of its forms") {
   }
 }
 
-TEST_CASE("a renamed node keeps its relationships and large values") {
-  Rows rows({{"node.c", "(:C{!id})-[:OF]->(:T{!id: t})"}, {"key.changes", "rename"}});
-  rows.apply(event('r', "null", R"({"id":0,"v":"long"})")).apply(event('r', "null", R"({"id":5,"t":0})", "c"));
-  const std::string removal = event('d', R"({"id":0,"v":null})", "null");
-  Record record = make_record("t", rows.json(R"({"id":0})"), rows.json(removal));
-  record.headers = rows.json(R"({"__debezium.newkey":{"id":1}})");
-  rows.apply(record).apply(event('c', "null", R"({"id":1,"v":"__debezium_unavailable_value"})"));
-  CHECK(rows.graph().back() == "(:C {id: 5})-[:OF]->" + text_node("long"));
-  CHECK(rows.graph().size() == 3);
+TEST_CASE("a changed primary key loses no large value") {
+  const std::string first = event('r', "null", R"({"id":0,"v":"long"})");
+  for (const core::Config& options : {core::Config{}, core::Config{{"key.changes", "rename"}}}) {
+    CHECK(Rows(options).send(first, R"({"id":0})").change_key(R"({"id":0})", lacking_row).graph() ==
+          Lines{text_node("long")});
+  }
+  CHECK_THROWS_WITH(Rows(core::Config{{"key.changes", "recreate"}}).change_key(R"({"id":0})", lacking_row),
+                    ContainsSubstring("REPLICA IDENTITY FULL"));
+  CHECK_THROWS_WITH(Rows().apply(event('c', "null", lacking_row)), ContainsSubstring("large value of v"));
+
+  // The task has restarted between the delete and its tombstone.
+  Rows restarted;
+  restarted.given(R"({"op":"create","type":"node","labels":["T"],"properties":{"id":0,"v":"long"}})");
+  restarted.send("null", R"({"id":0})", Rows::new_key)
+      .send(event('c', "null", lacking_row), R"({"id":1})", Rows::old_key);
+  CHECK(restarted.graph() == Lines{text_node("long")});
+}
+
+TEST_CASE("a changed primary key that needs no rename can be sent twice") {
+  Rows rows;
+  for (int round = 0; round < 2; ++round) {
+    rows.send(event('c', "null", R"({"id":0,"v":1})"), R"({"id":0})").change_key(R"({"id":0})", R"({"id":1,"v":2})");
+    CHECK(rows.graph() == Lines{node("2")});
+  }
+}
+
+TEST_CASE("a changed key keeps the relationships whose cascade is not logged") {
+  Rows rows(core::Config{{"node.c", "(:C{!id})-[:OF]->(:T{!id: t})"}});
+  rows.apply(event('r', "null", R"({"id":0,"v":1})")).apply(event('r', "null", R"({"id":5,"t":0})", "c"));
+  const std::string linked = "(:C {id: 5})-[:OF]->";
+  CHECK(rows.change_key(R"({"id":0,"v":1})", R"({"id":1,"v":1})", "mysql").graph() ==
+        Lines{"(:C {id: 5})", node("1"), linked + node("1")});
+
+  // The node's key is not the primary one.
+  const std::string update = event('u', R"({"no":7,"id":1,"v":1})", R"({"no":7,"id":2,"v":1})", "t", "mysql");
+  CHECK(rows.send(update, R"({"no":7})").graph().back() == linked + "(:T {id: 2, no: 7, v: 1})");
+  CHECK_THROWS_WITH(
+      rows.send(event('d', R"({"no":7,"id":2})", "null"), R"({"no":7})", R"({"__debezium.newkey":{"no":8}})"),
+      ContainsSubstring("key.changes=rename"));
+}
+
+TEST_CASE("a join table's row that may have moved needs its large values") {
+  Rows rows(core::Config{{"relationship.j", "(:T{!id: a})-[:R]->(:T{!id: b})"}});
+  const std::string update = event('u', "null", R"({"no":1,"a":1,"b":2,"v":"__debezium_unavailable_value"})", "j");
+  CHECK_THROWS_WITH(rows.apply(update, R"({"no":1})"), ContainsSubstring("REPLICA IDENTITY FULL"));
+  constexpr std::string_view key_with_ends = R"({"no":1,"a":1,"b":2})";
+  rows.apply(event('c', "null", R"({"no":1,"a":1,"b":2,"v":"long"})", "j"), key_with_ends);
+  CHECK_THAT(rows.apply(update, key_with_ends).graph().back(), ContainsSubstring(R"(v: "long")"));
+}
+
+TEST_CASE("a tombstone that has lost its delete deletes, or is refused") {
+  const std::string insert = event('c', "null", R"({"id":0,"mail":"a"})");
+  CHECK(Rows().send(insert, R"({"id":0})").send("null", R"({"id":0})", Rows::new_key).graph().empty());
+  CHECK_THROWS_WITH(
+      Rows(core::Config{{"node.t", "(:T{!mail})"}}).send(insert, R"({"id":0})").send("null", R"({"id":0})"),
+      ContainsSubstring("map the primary key"));
 }
 
 TEST_CASE("a key that is not the primary one needs the old row") {
