@@ -149,10 +149,28 @@ def test_a_large_result_that_is_cut_short_loses_nothing(crashes, neo4j, worker, 
     assert crashes or len(values(count)) == count
 
 
-def test_a_query_with_a_limit_is_paged(neo4j, worker, topic, values):
-    add(neo4j, 0, 999, f"{T} + id / 30")
-    worker.create_connector(native(neo4j, topic, ROWS + " ORDER BY timestamp LIMIT 100"))
+@pytest.mark.parametrize(
+    ("query", "ties"),
+    [
+        (ROWS + " ORDER BY timestamp LIMIT 100", 300),
+        (ROWS.replace("RETURN", "WITH n ORDER BY n.timestamp LIMIT 100 RETURN"), 30),
+    ],
+    ids=["last", "inner"],
+)
+def test_a_limit_hides_no_row(query, ties, neo4j, worker, topic, values):
+    add(neo4j, 0, 999, f"{T} + id / {ties}")
+    worker.create_connector(native(neo4j, topic, query))
     assert ids(values(1000)) == list(range(1000))
+
+
+def test_a_whole_node_is_avro_once_its_names_are_scrubbed(neo4j, worker, kafka, topic, eventually):
+    add(neo4j, 1, 1, T)
+    with RegistryStandIn() as registry:
+        config = native(neo4j, topic, ROWS + ", n") | registry.converter("Avro") | registry.converter("Avro", "key")
+        assert "scrub.invalid.names=true" in worker.await_state(worker.create_connector(config), "FAILED")["trace"]
+        worker.create_connector(config | {f"{part}.converter.scrub.invalid.names": "true" for part in ("key", "value")})
+        eventually(lambda: kafka.end_offsets(topic)[0] == 1)
+        assert avro_rows(kafka, topic, registry)[0]["n"]["x_3Clabels_3E"] == ["Row"]
 
 
 @pytest.mark.parametrize(
@@ -187,6 +205,23 @@ def test_the_legacy_class_misses_nothing_while_it_is_down(
     assert ids(values(3)) == [1, 2, 3]
     assert all(record.key == record.value for record in kafka.read(topic))
     worker.raise_if_failed(name)
+
+
+def test_an_edited_config_does_not_skip_to_now(neo4j, worker, topic, values, eventually):
+    def edit(changes):
+        worker.call("PUT", f"/connectors/{name}/stop")
+        eventually(lambda: not worker.tasks(name))
+        add(neo4j, 1, 1, T + 1)
+        worker.call("PATCH", f"/connectors/{name}/config", changes)
+        worker.call("PUT", f"/connectors/{name}/resume")
+
+    add(neo4j, 0, 0, T)
+    name = worker.create_connector(native(neo4j, topic))
+    values(1)
+    edit({"source.start.from": "NOW", "source.query": ROWS + " ORDER BY id"})
+    eventually(lambda: 1 in ids(values(2)))
+    edit({"source.streaming.property": "id"})
+    assert "reset the connector's offsets" in worker.await_state(name, "FAILED")["trace"]
 
 
 def test_each_payload_mode_has_its_form(neo4j, worker, kafka, eventually):

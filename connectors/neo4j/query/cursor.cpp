@@ -1,5 +1,7 @@
 #include "cursor.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -22,6 +24,12 @@ int64_t units_per_milli(int64_t stamp) {
   if (stamp >= 100'000'000'000'000'000) return 1'000'000;
   if (stamp >= 100'000'000'000'000) return 1000;
   return stamp >= 1'000'000'000 ? 1 : 0;
+}
+
+// The year 9999 in milliseconds is as large as 1978 in microseconds, so the finer units count only from 2001.
+bool is_future(int64_t stamp, int64_t wall_clock) {
+  const int64_t rate = units_per_milli(stamp);
+  return rate > 0 && (stamp / rate > wall_clock || (rate > 1 && stamp / rate < 1'000'000'000'000));
 }
 
 std::string encoded(const Words& words) {
@@ -77,15 +85,18 @@ std::optional<std::array<Member, 4>> Cursor::take_offset(Arena arena) {
                     member("sums", make_string(arena.copy(encoded(position_.summed))))};
 }
 
-int64_t Cursor::begin_run(int64_t now) {
+int64_t Cursor::begin_run(int64_t now, int64_t wall_clock) {
+  wall_clock_ = wall_clock;
   if (!round_start_) {
+    has_met_future_ = false;
+    probed_stamp_.reset();
     round_start_ = now;
     last_check_ = position_.floor;
     has_passed_ties_ = false;
     pages_.turn([](Row /*row*/) { return false; });
   }
   page_largest_ = no_stamp;
-  return last_check_;
+  return probed_stamp_ ? *probed_stamp_ - 1 : last_check_;
 }
 
 void Cursor::reach(int64_t stamp) {
@@ -95,13 +106,20 @@ void Cursor::reach(int64_t stamp) {
 bool Cursor::is_new(Row row) {
   if (rules_.is_paged) {
     page_largest_ = std::max(page_largest_, row.stamp);
-    if (pages_.meet(row)) return false;
+    if (probed_stamp_ || pages_.meet(row)) return false;
   }
   if (is_checking_) {
     if (row.stamp <= position_.cursor) rounds_.meet(row);
     return false;
   }
-  reach(row.stamp);
+  // One row dated in the future would carry the cursor past all that are still to be written.
+  if (!rules_.window && is_future(row.stamp, wall_clock_)) {
+    // Rows that are written during the run are a little ahead too.
+    constexpr int64_t hour = 3'600'000;
+    has_met_future_ = has_met_future_ || is_future(row.stamp, std::min(wall_clock_, INT64_MAX - hour) + hour);
+  } else {
+    reach(row.stamp);
+  }
   if (rounds_.meet(row)) return false;
   if (position_.summed.empty() && position_.listed.size() < rules_.most_listed) {
     position_.listed.push_back(row.print);
@@ -114,14 +132,28 @@ bool Cursor::is_new(Row row) {
 // further does it start after it.
 bool Cursor::turn_page() {
   if (page_largest_ <= last_check_) return false;
-  if (has_passed_ties_) crowded_stamp_ = last_check_;
+  if (has_passed_ties_) probed_stamp_ = last_check_;
   has_passed_ties_ = page_largest_ - 1 == last_check_;
   last_check_ = has_passed_ties_ ? page_largest_ : page_largest_ - 1;
   pages_.turn([&](Row row) { return row.stamp >= last_check_ || row.stamp == no_stamp; });
   return true;
 }
 
+// There are rows after the stamp. If a run from before it does not reach them, its own rows fill the page.
+void Cursor::end_probe() {
+  const int64_t stamp = std::exchange(probed_stamp_, std::nullopt).value();
+  if (page_largest_ != stamp) return;
+  throw fatal(fmt::format(
+      "the rows whose streaming property is {} fill the query's LIMIT, so more of them cannot be reached. Remove the "
+      "LIMIT, since results are streamed, and start the edited query from {}",
+      stamp, stamp - 1));
+}
+
 bool Cursor::end_run(int64_t now) {
+  if (probed_stamp_) {
+    end_probe();
+    return false;
+  }
   if (rules_.is_paged && turn_page()) return false;
   const bool was_check = std::exchange(is_checking_, false);
   was_check ? end_check() : end_round(now);

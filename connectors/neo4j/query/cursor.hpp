@@ -28,20 +28,20 @@ class Cursor {
   // Throws a fatal error for what is no offset of this source.
   void restore(const Value& offset, Arena scratch);
 
-  // Gives the run's $lastCheck. Times are milliseconds of a steady clock.
-  int64_t begin_run(int64_t now);
+  // Gives the run's $lastCheck. Times are milliseconds: of a steady clock, and since 1970.
+  int64_t begin_run(int64_t now, int64_t wall_clock = INT64_MAX);
   // For a query whose rows have no stamps.
   void reach(int64_t stamp);
   bool is_new(RowMemory::Row row);
-  // Whether the next run should wait for the poll interval.
+  // Whether the next run should wait for the poll interval. Throws a fatal error if a LIMIT hides rows.
   bool end_run(int64_t now);
   void abandon_run();
 
   // The members of the offset, once after each change. It is to be stored once all rows that were new
   // until now are in Kafka.
   std::optional<std::array<Member, 4>> take_offset(Arena arena);
-  // A stamp of which there may be more rows than the query's LIMIT lets through.
-  std::optional<int64_t> crowded_stamp() const { return crowded_stamp_; }
+  // Whether the last round had a stamp that is far ahead of the clock, and so did not move the cursor.
+  bool has_met_future() const { return has_met_future_; }
 
  private:
   struct Position {
@@ -54,6 +54,7 @@ class Cursor {
   };
 
   bool turn_page();
+  void end_probe();
   int64_t next_floor(int64_t now) const;
   void end_round(int64_t now);
   void end_check();
@@ -66,12 +67,15 @@ class Cursor {
   RowMemory rounds_;
   int64_t largest_ = 0;
   std::optional<int64_t> round_start_;
+  int64_t wall_clock_ = INT64_MAX;
+  bool has_met_future_ = false;
 
   RowMemory pages_;
   int64_t last_check_ = 0;
   int64_t page_largest_ = no_stamp;
   bool has_passed_ties_ = false;
-  std::optional<int64_t> crowded_stamp_;
+  // A stamp whose rows may have filled a page. The next run only finds that out.
+  std::optional<int64_t> probed_stamp_;
 };
 
 }  // namespace graft::neo4j

@@ -31,7 +31,7 @@ int64_t wall_millis() { return millis<std::chrono::system_clock>(); }
 
 QueryText read_query(const Settings& settings) {
   try {
-    return QueryText(settings.text("query"));
+    return QueryText(settings.text("query"), !settings.text("streaming.property").empty());
   } catch (const Error& error) {
     settings.complain("query", error.what());
     return QueryText("");
@@ -93,13 +93,7 @@ class QuerySource {
 
   void open(Call call, std::span<const graft_source_offset> stored) {
     cursor_.start_at(start_.value_or(wall_millis()));
-    for (const auto& [partition, offset] : stored) {
-      const Value& property = get(offset, "property");
-      if (!ignores_offset_ && is_same_partition(partition, make_map(partition_)) && property.kind == GRAFT_STRING &&
-          view(property) == stored_property()) {
-        cursor_.restore(offset, call.arena());
-      }
-    }
+    if (const Value* offset = ignores_offset_ ? nullptr : offset_among(stored)) cursor_.restore(*offset, call.arena());
     if (!query_.uses_last_check)
       host_.notice("last-check", "The query has no $lastCheck, so each run gives all its rows");
   }
@@ -134,12 +128,28 @@ class QuerySource {
  private:
   std::string_view stored_property() const { return property_.empty() ? "undefined" : property_; }
 
+  // An edited query goes on from the furthest that its earlier texts have reached, unless the config names a start.
+  const Value* offset_among(std::span<const graft_source_offset> stored) const {
+    const auto reached = [](const Value& offset) { return get(offset, "value").as.integer; };
+    const Value* furthest = nullptr;
+    for (const auto& [partition, offset] : stored) {
+      const Value& property = get(offset, "property");
+      if (property.kind != GRAFT_STRING || view(property) != stored_property()) continue;
+      if (is_same_partition(partition, make_map(partition_))) return &offset;
+      const bool is_earlier_text = is_same_partition(partition, make_map(std::span(partition_).first(2)));
+      if (is_earlier_text && (furthest == nullptr || reached(offset) > reached(*furthest))) furthest = &offset;
+    }
+    if (start_ || stored.empty() || !query_.uses_last_check) return nullptr;
+    if (furthest == nullptr) throw foreign_offset("for another database or streaming property");
+    return furthest;
+  }
+
   void begin_run(Call call) {
     bolt::Connection& connection = client_.connection(call);
     bolt::Writer parameters;
-    parameters.members(std::array{member("lastCheck", make_int(cursor_.begin_run(steady_millis())))});
+    parameters.members(std::array{member("lastCheck", make_int(cursor_.begin_run(steady_millis(), wall_millis())))});
     if (property_.empty()) cursor_.reach(wall_millis());
-    const Value names = connection.stream(call, cypher_, parameters.bytes());
+    const Value names = connection.stream(call, query_.to_run, parameters.bytes());
     connection_ = &connection;
     columns_.clear();
     for (const Value& column : items(names))
@@ -199,11 +209,11 @@ class QuerySource {
   void end_run() {
     connection_ = nullptr;
     if (cursor_.end_run(steady_millis())) due_ = steady_millis() + interval_;
-    if (const auto stamp = cursor_.crowded_stamp()) {
-      host_.notice("limit",
-                   fmt::format("The query's LIMIT may hide rows whose {} is {}. Remove it: results are streamed",
-                               property_, *stamp));
-    }
+    host_.notice("future", cursor_.has_met_future()
+                               ? fmt::format("Rows whose {} is ahead of the clock are read at every run, and delivered "
+                                             "once. If it is no time, set the late window",
+                                             property_)
+                               : "");
   }
 
   bool add_offset(Arena arena, Poll& poll) {

@@ -39,10 +39,24 @@ Tokens last_expression(Tokens tokens, int depth) {
   return tokens.subspan(start);
 }
 
+// A descending order asks for the newest rows alone, and a SKIP for some in the middle.
+bool ends_in_page_size(Tokens tokens) {
+  const size_t count = tokens.size();
+  if (count < 3 || !tokens[count - 2].is("LIMIT") || tokens[count - 3].is_any({".", "AS"}) ||
+      tokens.back().text.find_first_not_of("0123456789") != std::string_view::npos) {
+    return false;
+  }
+  return std::ranges::none_of(
+      tokens, [](const Token& token) { return token.depth == 0 && token.is_any({"DESC", "DESCENDING", "SKIP"}); });
+}
+
 }  // namespace
 
-QueryText::QueryText(std::string_view cypher) {
+QueryText::QueryText(std::string_view cypher, bool follows_column) : to_run(cypher) {
   const std::vector<Token> all = tokenize(cypher);
+  const Tokens statement = Tokens(all).first(all.size() - (!all.empty() && all.back().is(";") ? 1 : 0));
+  const Token* page_size = follows_column && ends_in_page_size(statement) ? &statement[statement.size() - 2] : nullptr;
+  bool is_ordered = false;
   for (size_t index = 0; index < all.size(); ++index) {
     const Token& token = all[index];
     const bool is_last = index + 1 == all.size();
@@ -50,7 +64,16 @@ QueryText::QueryText(std::string_view cypher) {
       uses_last_check = true;
     }
     if (is_last || index == 0 || all[index - 1].is(".")) continue;
-    if (token.is("LIMIT")) has_limit = true;
+    if (token.is("ORDER") && all[index + 1].is("BY")) is_ordered = true;
+    if (&token == page_size && uses_last_check) {
+      to_run = cypher.substr(0, token.text.data() - cypher.data());
+    } else if (token.is("LIMIT") && !all[index - 1].is("AS")) {
+      has_limit = true;
+      if (follows_column && uses_last_check && token.depth == 0 && !is_ordered && !all[index + 1].is("1")) {
+        throw fault_at(cypher, token.text.data(),
+                       "a LIMIT without an order would skip rows: remove it, or first ORDER BY the streaming property");
+      }
+    }
     if (!token.is("AS")) continue;
     if (is_volatile_expression(last_expression(Tokens(all).first(index), token.depth), volatile_names_)) {
       volatile_names_.insert(all[index + 1].name());

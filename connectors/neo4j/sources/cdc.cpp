@@ -81,6 +81,9 @@ class ChangeDataCapture {
       const Value& id = get(offset, "value");
       if (!ignores_offset_ && id.kind == GRAFT_STRING && is_same_partition(partition, partition_)) cursor_ = view(id);
     }
+    if (cursor_.empty() && start_ == current_id && !ignores_offset_ && !stored.empty()) {
+      throw foreign_offset("for another database or kind of source");
+    }
   }
 
   void probe(Call call) {

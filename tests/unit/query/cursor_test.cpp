@@ -1,6 +1,7 @@
 #include "connectors/neo4j/query/cursor.hpp"
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <random>
 
 #include "connectors/neo4j/query/query_text.hpp"
@@ -25,7 +26,7 @@ struct Polling {
 
   // Returns whether the round is over.
   bool run(size_t cut_after = SIZE_MAX) {
-    last_check = cursor->begin_run(now);
+    last_check = cursor->begin_run(now, wall_clock);
     std::vector<Row> result = table;
     std::erase_if(result, [&](Row row) { return row.stamp < last_check + (includes_last ? 0 : 1); });
     std::ranges::shuffle(result, random);
@@ -55,6 +56,7 @@ struct Polling {
   size_t limit;
   bool includes_last = false;
   int64_t now = 0;
+  int64_t wall_clock = INT64_MAX;
   int64_t run_millis = 0;
   int64_t last_check = 0;
   std::optional<Cursor> cursor;
@@ -132,13 +134,58 @@ TEST_CASE("an offset stays small however many rows share a stamp") {
   CHECK(polling.repeats() < 12);
 }
 
-TEST_CASE("ties beyond a LIMIT are reported, and do not stall the cursor") {
+TEST_CASE("ties beyond a LIMIT stop the source before it passes them") {
   Polling polling({}, 10);
   for (int row = 0; row < 15; ++row) polling.add(7);
   polling.add(8);
-  polling.round();
-  CHECK(polling.delivered.contains(polling.table.back().print));
-  CHECK(polling.cursor->crowded_stamp() == 7);
+  CHECK_THROWS_WITH(polling.round(), Catch::Matchers::EndsWith("start the edited query from 6"));
+}
+
+TEST_CASE("rows that come between two pages are not taken for ties beyond a LIMIT") {
+  for (int runs_before = 1; runs_before < 5; ++runs_before) {
+    Polling polling({}, 10);
+    polling.add(7);
+    for (int run = 0; run < runs_before; ++run) polling.run();
+    polling.add(8);
+    polling.round();
+    polling.round();
+    CHECK(polling.delivered.size() == 2);
+    CHECK(polling.repeats() == 0);
+  }
+}
+
+TEST_CASE("a row dated in the future hides no later row") {
+  for (const int64_t future : {some_millis + 86'400'000, int64_t{253'402'300'799'000}, INT64_MAX}) {
+    Polling polling({});
+    polling.wall_clock = some_millis;
+    polling.add(future);
+    for (int step = 0; step < 5; ++step) {
+      polling.add(polling.wall_clock += 60'000);
+      polling.round();
+      CHECK(polling.cursor->has_met_future());
+      if (step == 2) polling.restart();
+    }
+    CHECK(polling.delivered.size() == 6);
+    CHECK(polling.repeats() == 0);
+    CHECK(polling.last_check > some_millis);
+  }
+}
+
+TEST_CASE("a LIMIT that only makes pages is left out, and one that skips rows is refused") {
+  const std::string rows = "MATCH (n) WHERE n.t > $lastCheck ";
+  for (const std::string& start : {rows + "RETURN n.t AS t ", rows + "RETURN n.t AS t ORDER BY t "}) {
+    const std::string cypher = start + "LIMIT 100; // paged";
+    CHECK(QueryText(cypher, true).to_run == start);
+    CHECK_FALSE(QueryText(cypher, true).has_limit);
+    CHECK(QueryText(cypher, false).to_run == cypher);
+  }
+  for (const std::string& cypher :
+       {rows + "RETURN n.t AS t ORDER BY t DESC LIMIT 5", rows + "WITH n ORDER BY n.t LIMIT 5 RETURN n",
+        std::string("MATCH (n) RETURN n LIMIT 5")}) {
+    CHECK(QueryText(cypher, true).to_run == cypher);
+    CHECK(QueryText(cypher, true).has_limit);
+  }
+  CHECK_THROWS_WITH(QueryText(rows + "WITH n LIMIT 5 RETURN n", true), Catch::Matchers::ContainsSubstring("ORDER BY"));
 }
 
 TEST_CASE("an operator's offset is the next $lastCheck") {
