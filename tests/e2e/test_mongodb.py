@@ -241,6 +241,7 @@ def test_filters_hold_for_the_snapshot_and_the_stream(mongo, database, kafka, wo
 
 def test_an_outage_and_a_drop_are_passed(mongo, config, database, worker, published, eventually):
     options = {"source.collection": "plants", "source.publish": "documents", "errors.retry.delay.max.ms": 100}
+    options["source.drops"] = "ignore"
     topic, majority = f"{database.name}.plants", {"w": "majority"}
     database.command("insert", "plants", documents=[{"_id": 1}], writeConcern=majority)
     name = worker.create_connector(config | options)
@@ -258,6 +259,57 @@ def test_an_outage_and_a_drop_are_passed(mongo, config, database, worker, publis
         assert worker.stop() == 0
     finally:
         mongo.process.send_signal(signal.SIGCONT)
+
+
+def test_a_rename_into_the_selection_is_not_passed_in_silence(config, database, kafka, worker, published):
+    database.plants.insert_one({"_id": 1})
+    database.staging.insert_one({"_id": 2})
+    config |= {"source.namespaces.include": "*.plants"}
+    worker.create_connector(config)
+    bare = worker.create_connector(config | {"source.publish": "documents", "source.topic.suffix": "bare"})
+    published(f"{database.name}.plants", 1)
+    published(f"{database.name}.plants.bare", 1)
+    database.staging.rename("plants", dropTarget=True)
+    assert [each["operationType"] for each in published(f"{database.name}.plants", 2)] == ["insert", "rename"]
+    assert "source.drops=ignore" in worker.await_state(bare, "FAILED")["trace"]
+    assert kafka.end_offsets(f"{database.name}.staging") == {}
+
+
+def test_a_wider_selection_is_copied_and_the_stream_keeps_its_place(
+    config, database, start_worker, published, eventually
+):
+    database.beds.insert_one({"_id": 1})
+    database.plants.insert_one({"_id": 2})
+    worker = start_worker(EAGER)
+    name = worker.create_connector(config | {"source.collection": "plants"})
+    eventually(lambda: "token" in stored_offset(worker))
+    worker.call("PUT", f"/connectors/{name}/stop")
+    eventually(lambda: not worker.tasks(name))
+    database.plants.delete_one({"_id": 2})
+    worker.call("PATCH", f"/connectors/{name}/config", {"source.collection": None})
+    worker.call("PUT", f"/connectors/{name}/resume")
+    assert published(f"{database.name}.beds", 1)[0]["fullDocument"] == {"_id": 1}
+    eventually(lambda: published(f"{database.name}.plants", 2)[-1]["operationType"] == "delete")
+
+
+def test_the_offset_of_mongodbs_connector_is_taken_over(config, database, worker, published):
+    with database.watch() as stream:
+        database.plants.insert_many([{"_id": 1}, {"_id": 2}])
+        token = json.dumps(stream.next()["_id"])
+
+    def start_after(offset):
+        name = unique_name("handed")
+        body = {"name": name, "config": config | {"source.start.from": "now"}, "initial_state": "STOPPED"}
+        worker.call("POST", "/connectors", body)
+        offsets = {"offsets": [{"partition": {"ns": f"mongodb://host/{database.name}"}, "offset": offset}]}
+        worker.call("PATCH", f"/connectors/{name}/offsets", offsets)
+        worker.call("PUT", f"/connectors/{name}/resume")
+        return name
+
+    start_after({"_id": token})
+    assert [each["documentKey"] for each in published(f"{database.name}.plants", 1)] == [{"_id": 2}]
+    copying = start_after({"_id": json.dumps({"_id": 1, "copyingData": True}), "copy": "true"})
+    assert "not one resume token" in worker.await_state(copying, "FAILED")["trace"]
 
 
 def test_a_wrong_password_fails_the_task(config, worker):

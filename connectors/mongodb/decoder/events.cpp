@@ -85,7 +85,7 @@ Event read_change(const Value& event, Namespace of_topic, const Value& record_ke
         "the change event has no fullDocument, and the changed fields alone do not say what the graph should be: give "
         "MongoDB's connector change.stream.full.document=updateLookup");
   }
-  if (is_null(*document) && operation == "update") return {Event::without_document, place};
+  if (is_null(*document) && operation == "update") return {Event::without_document, place, id_in_key(key, arena)};
   return put(place, document_in(*document, "fullDocument", arena), key, arena);
 }
 
@@ -104,8 +104,13 @@ Event read_debezium(const Value& event, Namespace of_topic, const Value& key, Ar
   if (is_null(after) && !is_null(get(event, "patch"))) {
     throw bad_record("the Debezium event has only a patch: it needs capture.mode=change_streams_update_full");
   }
-  if (is_null(after) && operation == "u") return {Event::without_document, place};
+  if (is_null(after) && operation == "u") return {Event::without_document, place, id_in_key(key, arena)};
   return put(place, document_in(after, "after", arena), key, arena);
+}
+
+Event dated(Event event, const Value& time, int64_t per_second) {
+  if (time.kind == GRAFT_INT) event.seconds = time.as.integer / per_second;
+  return event;
 }
 
 // A document may well have a field that is named like an event's, so one name never decides.
@@ -131,8 +136,13 @@ Event read_event(Format format, std::string_view topic, const Value& key, const 
     throw bad_record(fmt::format("the value is {}, not a document or a change event", kind_name(content)));
   }
   if (format == Format::detect) format = format_of(content, arena);
-  if (format == Format::change_stream) return read_change(content, of_topic, key, arena);
-  if (format == Format::debezium) return read_debezium(content, of_topic, key, arena);
+  if (format == Format::change_stream) {
+    const Value time = opened(get(content, "clusterTime"), arena);
+    return dated(read_change(content, of_topic, key, arena), get(get(time, "$timestamp"), "t"), 1);
+  }
+  if (format == Format::debezium) {
+    return dated(read_debezium(content, of_topic, key, arena), get(get(content, "source"), "ts_ms"), 1000);
+  }
   return put(of_topic, content, key, arena);
 }
 

@@ -26,7 +26,8 @@ struct Event {
   Namespace place;
   Value id{};
   Value document{};
-  Value other_id{};  // of a tombstone whose key is bare text, such as 5, which may as well be JSON
+  Value other_id{};     // of a tombstone whose key is bare text, such as 5, which may as well be JSON
+  int64_t seconds = 0;  // when the database made the change, if the event says
 };
 
 // Throws bad_record.

@@ -1,5 +1,7 @@
 #include "publisher.hpp"
 
+#include <fmt/format.h>
+
 #include "connection.hpp"
 #include "connectors/mongodb/fields.hpp"
 #include "plugins/support/json.hpp"
@@ -24,8 +26,10 @@ bool may_be_in_topic(char letter) {
 
 }  // namespace
 
-Publisher::Publisher(const Settings& settings, Host host)
+Publisher::Publisher(const Settings& settings, Selection::Test is_selected, Host host)
     : host_(host),
+      is_selected_(std::move(is_selected)),
+      ignores_drops_(settings.text("drops") == "ignore"),
       filter_(settings),
       form_{dialect_named(settings.text("json.dialect")), settings.text("value.format") == "text",
             settings.text("publish") == "documents", settings.boolean("tombstones")},
@@ -60,15 +64,33 @@ void Publisher::publish(const bson_t& reply, Arena arena, ArenaVector<Record>& r
     const bool is_text = writer.take_depth() + added_depth > GRAFT_MAX_DEPTH || form_.is_text;
     const std::string_view operation = string_at(event, "operationType");
     const Value& value = form_.is_document_only ? get(event, "fullDocument") : event;
+    const auto place_in = [&](std::string_view name) {
+      return std::pair(string_at(get(event, name), "db"), string_at(get(event, name), "coll"));
+    };
+    const auto own_place = place_in("ns");
+    if (form_.is_document_only && form_.has_tombstones && !ignores_drops_ &&
+        (operation == "drop" || operation == "rename")) {
+      throw fatal(fmt::format(
+          "{}.{} was dropped or renamed, which documents and tombstones cannot tell. Mend the readers' copies, and "
+          "pass the event with source.drops=ignore",
+          own_place.first, own_place.second));
+    }
     if (operation == "invalidate" || (is_null(value) && !(form_.has_tombstones && operation == "delete"))) return;
 
-    const std::pair place(string_at(get(event, "ns"), "db"), string_at(get(event, "ns"), "coll"));
-    if (place.first.empty()) throw fatal("a change event has no ns, which names its topic: the pipeline must keep it");
-    if (std::exchange(last_place, place) != place) topic = arena.copy(topic_of(place.first, place.second));
-    const Value* key = find(event, "documentKey");
-    records.push_back(make_record(
-        topic, as_text(key != nullptr ? *key : make_map(arena.array({member("_id", get(event, "_id"))})), arena),
-        is_text && !is_null(value) ? as_text(value, arena) : value));
+    if (own_place.first.empty())
+      throw fatal("a change event has no ns, which names its topic: the pipeline must keep it");
+    const auto publish_at = [&](const auto& place) {
+      if (std::exchange(last_place, place) != place) topic = arena.copy(topic_of(place.first, place.second));
+      const Value* key = find(event, "documentKey");
+      records.push_back(make_record(
+          topic, as_text(key != nullptr ? *key : make_map(arena.array({member("_id", get(event, "_id"))})), arena),
+          is_text && !is_null(value) ? as_text(value, arena) : value));
+    };
+    if (operation != "rename") return publish_at(own_place);
+    // The readers of the new name have to hear of it too: its documents were replaced, and no event has them.
+    for (const auto& place : {own_place, place_in("to")}) {
+      if (!place.first.empty() && is_selected_(place.first, place.second)) publish_at(place);
+    }
   });
   if (writer.mended_strings() > 0) host_.count("invalid_utf8_strings", writer.mended_strings());
 }

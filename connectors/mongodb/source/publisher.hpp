@@ -3,12 +3,13 @@
 
 #include "extended_writer.hpp"
 #include "graft/outputs.hpp"
+#include "selection.hpp"
 
 namespace graft::mongodb {
 
 class Publisher {
  public:
-  Publisher(const Settings& settings, Host host);
+  Publisher(const Settings& settings, Selection::Test is_selected, Host host);
 
   // Adds a record for each event of a cursor's reply.
   void publish(const bson_t& reply, Arena arena, ArenaVector<Record>& records);
@@ -26,6 +27,8 @@ class Publisher {
   Value as_text(const Value& value, Arena arena);
 
   Host host_;
+  Selection::Test is_selected_;
+  bool ignores_drops_;
   FieldFilter filter_;
   Form form_;
   std::string_view prefix_;

@@ -41,7 +41,7 @@ Page Reader::next() {
 }
 
 Bson Reader::read(Connection& connection) {
-  if (position_.token.empty() && position_.time == 0) {
+  if (position_.time == 0 && (position_.token.empty() || position_.is_copying)) {
     // The start goes out alone, and so is stored before any document is sent. A later start would miss its delete.
     note_start(connection);
     return nullptr;
@@ -73,7 +73,7 @@ std::set<std::string> Reader::collections_to_copy(Connection& connection) const 
   } else {
     databases.push_back(selection_.database);
   }
-  const auto is_wanted = selection_.snapshot_test();
+  const auto is_wanted = selection_.test(selection_.copied);
   std::set<std::string> found;
   for (const std::string& database : databases) {
     const auto add = [&](const Bson& reply) {
@@ -97,7 +97,7 @@ Bson Reader::copy(Connection& connection) {
   } else {
     if (!uncopied_) uncopied_ = collections_to_copy(connection);
     if (uncopied_->empty()) {
-      position_ = {.time = position_.time};
+      position_ = {.token = position_.token, .time = position_.time};
       return nullptr;
     }
     const std::string name = std::move(uncopied_->extract(uncopied_->begin()).value());

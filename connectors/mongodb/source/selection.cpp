@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "connection.hpp"
+#include "plugins/support/fingerprint.hpp"
 #include "plugins/support/json.hpp"
 
 namespace graft::mongodb {
@@ -79,25 +80,37 @@ Selection::Selection(const Settings& settings)
 }
 
 std::string Selection::namespace_stage() const {
-  const auto matches = [](const std::string& pattern, std::string_view otherwise) {
-    if (pattern.empty()) return std::string(otherwise);
-    return fmt::format(R"({{"$regexMatch": {{"input": {{"$concat": ["$ns.db", ".", "$ns.coll"]}}, "regex": {}}}}})",
-                       json_string(pattern));
-  };
   if (included.empty() && excluded.empty()) return "";
-  return fmt::format(R"(, {{"$match": {{"$expr": {{"$and": [{}, {{"$not": [{}]}}]}}}}}})", matches(included, "true"),
-                     matches(excluded, "false"));
+  const auto selects = [&](std::string_view field) {
+    const auto matches = [&](const std::string& pattern, std::string_view otherwise) {
+      if (pattern.empty()) return std::string(otherwise);
+      return fmt::format(
+          R"({{"$regexMatch": {{"input": {{"$concat": ["${0}.db", ".", "${0}.coll"]}}, "regex": {1}}}}})", field,
+          json_string(pattern));
+    };
+    return fmt::format(R"({{"$and": ["${}", {}, {{"$not": [{}]}}]}})", field, matches(included, "true"),
+                       matches(excluded, "false"));
+  };
+  // A rename concerns the collection that it makes, too.
+  return fmt::format(R"(, {{"$match": {{"$expr": {{"$or": [{}, {}]}}}}}})", selects("ns"), selects("to"));
 }
 
-std::function<bool(const std::string&, const std::string&)> Selection::snapshot_test() const {
+Selection::Test Selection::test(const std::string& narrower) const {
   const auto compiled = [](const std::string& pattern) { return std::make_shared<RE2>(pattern); };
-  return [this, wanted = compiled(included), unwanted = compiled(excluded), to_copy = compiled(copied)](
-             const std::string& in_database, const std::string& name) {
-    const std::string whole = in_database + "." + name;
-    return (collection.empty() || name == collection) && !name.starts_with("system.") &&
-           RE2::PartialMatch(whole, *wanted) && RE2::PartialMatch(whole, *to_copy) &&
-           (excluded.empty() || !RE2::PartialMatch(whole, *unwanted));
+  return [own = *this, wanted = compiled(included), unwanted = compiled(excluded), narrowed = compiled(narrower)](
+             std::string_view in_database, std::string_view name) {
+    const std::string whole = fmt::format("{}.{}", in_database, name);
+    return (own.database.empty() || in_database == own.database) &&
+           (own.collection.empty() || name == own.collection) && !name.starts_with("system.") &&
+           RE2::PartialMatch(whole, *wanted) && RE2::PartialMatch(whole, *narrowed) &&
+           (own.excluded.empty() || !RE2::PartialMatch(whole, *unwanted));
   };
+}
+
+// Small enough for any tool that edits offsets as JSON.
+int64_t Selection::snapshot_print() const {
+  const std::string all = fmt::format("{:?}{:?}{:?}{:?}{:?}", database, collection, included, excluded, copied);
+  return static_cast<int64_t>(fingerprint(all) >> 12U);
 }
 
 }  // namespace graft::mongodb

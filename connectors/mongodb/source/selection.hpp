@@ -42,7 +42,11 @@ struct Selection {
 
   // The stage that leaves out other collections' events, after a comma. May be empty.
   std::string namespace_stage() const;
-  std::function<bool(const std::string& database, const std::string& collection)> snapshot_test() const;
+  using Test = std::function<bool(std::string_view database, std::string_view collection)>;
+  // Whether a collection is selected, and `narrower` is found in its namespace.
+  Test test(const std::string& narrower = "") const;
+  // Changes with the collections that a snapshot has.
+  int64_t snapshot_print() const;
 };
 
 }  // namespace graft::mongodb

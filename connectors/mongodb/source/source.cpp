@@ -7,6 +7,7 @@
 #include "connectors/mongodb/fields.hpp"
 #include "graft/probe.hpp"
 #include "plugins/support/json.hpp"
+#include "plugins/support/source_partition.hpp"
 #include "plugins/support/temporal.hpp"
 #include "publisher.hpp"
 #include "reading_thread.hpp"
@@ -14,16 +15,17 @@
 namespace graft::mongodb {
 namespace {
 
-Value offset_of(const Progress& position, Arena arena) {
+Value offset_of(const Progress& position, int64_t selection, Arena arena) {
   ArenaVector<Member> parts(arena);
   const auto add = [&](std::string_view name, const std::string& content) {
     if (!content.empty()) parts.push_back(member(name, make_string(arena.copy(content))));
   };
   add("token", position.token);
-  if (position.token.empty()) parts.push_back(member("time", make_int(position.time)));
+  if (position.token.empty() || position.is_copying) parts.push_back(member("time", make_int(position.time)));
   if (position.is_copying) parts.push_back(member("snapshot", make_bool(true)));
   add("collection", position.collection);
   add("id", position.id);
+  parts.push_back(member("selection", make_int(selection)));
   return make_map(parts.span());
 }
 
@@ -38,6 +40,15 @@ Progress position_in(const Value& offset) {
     throw fatal("the stored offset has neither a token nor a time");
   }
   return position;
+}
+
+// MongoDB's own connector stores the resume token as JSON text, or while it copies a document's id.
+std::string token_of_other_connector(std::span<const graft_source_offset> stored, Arena arena) {
+  const Value& offset = stored.front().offset;
+  const Value token = try_parse_json(string_at(offset, "_id"), arena).value_or(null_value);
+  const bool is_usable =
+      stored.size() == 1 && !string_at(token, "_data").empty() && string_at(offset, "copy") != "true";
+  return is_usable ? to_json(token) : "";
 }
 
 Progress first_position(const Settings& settings) {
@@ -93,6 +104,9 @@ class ChangeSource {
             .choices("events,documents")
             .fallback("events"),
         Option::boolean("tombstones", "With publish=documents: a delete is a record without a value.").fallback("true"),
+        Option::text("drops", "With tombstones: whether a collection's drop or rename, which has none, fails the task.")
+            .choices("fail,ignore")
+            .fallback("fail"),
         Option::text("value.format", "A value is a map without a schema, or JSON text.")
             .choices("map,text")
             .fallback("map"),
@@ -110,13 +124,29 @@ class ChangeSource {
   ChangeSource(const Settings& settings, Host host)
       : uri_(read_uri(settings)),
         selection_(settings),
-        publisher_(settings, host),
+        selection_print_(selection_.snapshot_print()),
+        publisher_(settings, selection_.test(), host),
         reached_(first_position(settings)) {}
 
   // There is one position, whatever is selected: a token serves any stream of its deployment.
-  void open(Call /*call*/, std::span<const graft_source_offset> stored) {
+  void open(Call call, std::span<const graft_source_offset> stored) {
+    const bool takes_snapshots = reached_.is_copying;
+    const auto is_own = [](const graft_source_offset& each) { return string_at(each.partition, "source") == name; };
+    if (!stored.empty() && std::ranges::none_of(stored, is_own)) {
+      if (std::string token = token_of_other_connector(stored, call.arena()); !token.empty()) {
+        reached_ = {.token = std::move(token)};
+      } else if (reached_ == Progress{}) {
+        throw foreign_offset("not one resume token");
+      }
+    }
     for (const auto& [partition, offset] : stored) {
-      if (string_at(partition, "source") == name) reached_ = position_in(offset);
+      if (string_at(partition, "source") != name) continue;
+      reached_ = position_in(offset);
+      // The stream would bring only the changes of newly selected collections. It goes on from its place afterwards.
+      const Value& print = get(offset, "selection");
+      if (takes_snapshots && print.kind == GRAFT_INT && print.as.integer != selection_print_) {
+        reached_ = {.token = reached_.token, .time = reached_.time, .is_copying = true};
+      }
     }
     thread_.emplace(std::make_unique<Reader>(std::move(uri_), std::move(selection_), reached_));
   }
@@ -136,12 +166,14 @@ class ChangeSource {
     const Arena arena = call.arena();
     if (page->reply) publisher_.publish(*page->reply, arena, poll.records);
     if (std::exchange(reached_, page->reached) == page->reached) return;
-    poll.offsets.push_back({make_map(arena.array({member("source", make_string(name))})), offset_of(reached_, arena)});
+    poll.offsets.push_back(
+        {make_map(arena.array({member("source", make_string(name))})), offset_of(reached_, selection_print_, arena)});
   }
 
  private:
   Uri uri_;
   Selection selection_;
+  int64_t selection_print_;
   Publisher publisher_;
   Progress reached_;
   std::optional<ReadingThread> thread_;

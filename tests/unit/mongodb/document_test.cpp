@@ -153,10 +153,45 @@ TEST_CASE("every form of a delete finds its document") {
 
 TEST_CASE("an event that says nothing about a document changes nothing") {
   Documents copy;
-  copy.put(R"({"_id": 1})").put(change("update", R"("fullDocument": null)")).put(debezium("u", "null"));
-  CHECK(copy.put(change("drop", R"("x": 1)")).put(change("createIndexes", R"("x": 1)")).graph() == root_with(""));
+  copy.put(R"({"_id": 1})").put(change("update", R"("fullDocument": null)"), "1").put(debezium("u", "null"), "1");
+  CHECK(copy.put(change("createIndexes", R"("x": 1)")).graph() == root_with(""));
   CHECK(copy.put(R"({"_id": 1, "op": "d", "operationType": "delete"})").graph() ==
         root_with(R"(, op: "d", operationType: "delete")"));
+}
+
+TEST_CASE("a drop or a rename is a bad record, until it is to be ignored") {
+  for (const std::string& event :
+       {change("drop", R"("x": 1)"), change("rename", R"("to": {})"), debezium("t", "null")}) {
+    CHECK_THROWS_WITH(Documents().put(event), ContainsSubstring("c was dropped") && ContainsSubstring("drops=ignore"));
+    CHECK(Documents(core::Config{{"drops", "ignore"}}).put(R"({"_id": 1})").put(event).graph() == root_with(""));
+  }
+}
+
+TEST_CASE("an update without its document stops the task unless its delete follows") {
+  const auto as_change = [](char operation, int64_t seconds) {
+    return change(
+        operation == 'd' ? "delete" : "update",
+        fmt::format(R"("fullDocument": null, "clusterTime": {{"$timestamp": {{"t": {}, "i": 1}}}})", seconds));
+  };
+  const auto as_debezium = [](char operation, int64_t seconds) {
+    return fmt::format(R"({{"op": "{}", "after": null, "source": {{"ts_ms": {}}}}})", operation, seconds * 1000);
+  };
+  for (const auto event : {+as_change, +as_debezium}) {
+    Documents copy;
+    // The producer is an hour behind.
+    const auto send = [&](char operation, std::string_view id, int64_t seconds) {
+      Record record = make_record("d.c", copy.json(id), copy.json(event(operation, seconds)));
+      record.timestamp = (seconds + 3600) * 1000;
+      copy.apply(record);
+    };
+    copy.put(R"({"_id": 1})");
+    send('u', "1", 1000);
+    send('d', "2", 4000);
+    send('d', "1", 4500);
+    send('u', "3", 9000);
+    CHECK(copy.graph().empty());
+    CHECK_THROWS_WITH(send('u', "3", 13'000), ContainsSubstring("no delete followed"));
+  }
 }
 
 TEST_CASE("a document with the fields of an event is a document") {
