@@ -161,7 +161,9 @@ def test_tls_checks_both_sides(read, tmp_path):
         mutual = trust | {"schema_registry_ssl_keystore_location": store}
         assert read(registry, schema_registry_ssl_keystore_password="hunter2", **mutual).value == "pear"
         # Under TLS 1.3 a reset may overtake the alert, and then looks like an outage.
-        assert read(registry, **trust).status in ("fatal", "retry")
+        anonymous = read(registry, **trust)
+        assert anonymous.status in ("fatal", "retry")
+        assert "schema.registry.ssl" in anonymous.error
         wrong = read(registry, schema_registry_ssl_keystore_password="hunter3", **mutual)
         assert (wrong.status, "ssl.keystore.password" in wrong.error) == ("fatal", True)
 

@@ -157,6 +157,14 @@ Reply Http::send(const Request& request, std::string_view peer, Call call) {
     throw fatal(
         fmt::format("TLS with {} failed: {}. Check the converter's schema.registry.ssl.* options", peer, cause));
   }
+  // Under TLS 1.3 a server judges the client after the handshake, and its reset may overtake the alert that says why.
+  const bool was_cut = code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR || code == CURLE_GOT_NOTHING;
+  if (was_cut && request.url.starts_with("https")) {
+    throw retry(fmt::format(
+        "{} ended the connection: {}. If that lasts, it probably asks for a client certificate that it trusts: check "
+        "the converter's schema.registry.ssl.keystore.* options",
+        peer, cause));
+  }
   if (code != CURLE_OK) throw retry(fmt::format("{} cannot be reached: {}", peer, cause));
   curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &reply.status);
   return reply;
