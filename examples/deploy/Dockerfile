@@ -15,7 +15,8 @@ COPY --from=unpacked /opt/graft /opt/graft
 ENV PATH=/opt/graft/bin:$PATH
 USER 10001:10001
 WORKDIR /var/lib/graft
-VOLUME /var/lib/graft
+# The query source keeps track of large results in /tmp, which so stays writable under a read-only root.
+VOLUME /var/lib/graft /tmp
 # Without a worker file, the REST API listens on the container's loopback alone.
 ENTRYPOINT ["graft"]
 CMD ["run"]

@@ -336,11 +336,13 @@ Resources:
       Memory: "1024"
       ExecutionRoleArn: !GetAtt StartRole.Arn
       TaskRoleArn: !GetAtt WorkerRole.Arn
+      Volumes: [{Name: scratch}]
       ContainerDefinitions:
         - Name: graft
           Image: !Sub ${AWS::AccountId}.dkr.ecr.${AWS::Region}.${AWS::URLSuffix}/${Repository}:${ImageTag}
           User: "10001:10001"
           ReadonlyRootFilesystem: true
+          MountPoints: [{SourceVolume: scratch, ContainerPath: /tmp}]
           LinuxParameters: {Capabilities: {Drop: [ALL]}}
           StopTimeout: 30
           PortMappings: [{ContainerPort: 8083}]

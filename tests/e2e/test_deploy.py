@@ -84,3 +84,10 @@ def test_cloudformation(kafka, eventually, tmp_path):
         eventually(lambda: guarded_connectors(worker, eventually) == ["neptune"])
         assert subprocess.run(health_check).returncode == 0
     assert subprocess.run(health_check, stderr=subprocess.DEVNULL).returncode != 0
+
+
+def test_each_deployment_can_write_temporary_files():
+    assert re.search(r"^VOLUME .*/tmp$", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE)
+    assert "PrivateTmp=yes" in (DEPLOY / "graft.service").read_text().splitlines()
+    assert "mountPath: /tmp}" in (DEPLOY / "kubernetes.yaml").read_text()
+    assert [each["ContainerPath"] for each in fargate_container()[0]["MountPoints"]] == ["/tmp"]
