@@ -27,6 +27,8 @@ class KafkaProducer final : public Producer {
   }
 
   bool send(const Message& message, uint64_t ticket) override {
+    // If the first reply of the cluster already tells of the topic, librdkafka gets its producer id 500 ms late.
+    if (std::exchange(is_new_, false)) rd_kafka_mem_free(client_->raw(), rd_kafka_clusterid(client_->raw(), 200));
     Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(rd_kafka_headers_new(message.headers.size()));
     for (const auto& [name, bytes] : message.headers) {
       rd_kafka_header_add(headers.get(), text(view(name)).data, static_cast<ssize_t>(name.size), bytes.data,
@@ -110,6 +112,7 @@ class KafkaProducer final : public Producer {
     queue_.reset(rd_kafka_queue_get_main(client_->raw()));
     early_.clear();
     in_flight_ = 0;
+    is_new_ = true;
     has_transactions_ = false;
   }
 
@@ -182,6 +185,7 @@ class KafkaProducer final : public Producer {
   std::vector<Receipt> early_;
   size_t in_flight_ = 0;
   Millis heard_at_{};
+  bool is_new_ = true;
   bool was_stalled_ = false;
 };
 
