@@ -146,6 +146,8 @@ def test_the_start_is_stored_before_any_change(kafka, cdc, worker):
     again = {"start.from": "USER_PROVIDED", "start.from.value": "change-2", "ignore.stored.offset": "true"}
     worker.call("PUT", f"/connectors/{name}/config", native | {f"source.{key}": again[key] for key in again})
     assert ids(3) == ["change-2", "change-3", "change-3"]
+    worker.call("PUT", f"/connectors/{name}/config", native | {"source.database": "another"})
+    assert "stored offset is for another database" in worker.await_state(name, "FAILED")["trace"]
 
 
 def test_refusals_say_what_to_do(cdc, neo4j, worker):
