@@ -49,7 +49,7 @@ Options worker_options() {
       Option::text("ssl.*", "For every Kafka client."),
       Option::text("sasl.*", "For every Kafka client."),
       Option::text("socket.*", "For every Kafka client."),
-Option::text("consumer.*", "For consumers."),
+      Option::text("consumer.*", "For consumers."),
       Option::text("producer.*", "For producers."),
       Option::text("admin.*", "For the client that creates topics.")};
   std::ranges::move(cluster_options(), std::back_inserter(options));

@@ -177,7 +177,7 @@ bool GraphWriter::write_partitions(const Attempt& attempt, graph::Lanes lanes, S
 bool GraphWriter::write_records(const Attempt& attempt, graph::Lanes lanes) {
   const Call call = attempt.call;
   const std::vector<Move> moves = moves_of(spans(attempt.batch));
- Transaction keeper(call, client_.connection(call), host_.connector(), moves);
+  Transaction keeper(call, client_.connection(call), host_.connector(), moves);
   keeper.sync();
   std::mutex keeper_turn;
   const auto write_lane = [&](size_t lane, Findings& findings) {

@@ -72,7 +72,8 @@ bool Sink::encode(Call call, const Batch& batch, std::span<Run> runs, bolt::Dial
 // The server may not have noticed that a connection is lost, and then keeps that transaction's locks.
 void Sink::write(Call call, const Batch& batch) {
   try {
-    if (has_lost_connection_) end_abandoned_transactions(call, client_.connection(call), host_.connector(), moves_of(spans(batch)));
+    if (has_lost_connection_)
+      end_abandoned_transactions(call, client_.connection(call), host_.connector(), moves_of(spans(batch)));
     has_lost_connection_ = false;
     write_batch(call, batch);
   } catch (const bolt::Failure&) {

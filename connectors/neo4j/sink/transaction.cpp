@@ -50,7 +50,8 @@ class Tag {
     const auto number = [](const Value& value) { return value.as.integer; };
     std::ranges::sort(partitions_, {}, number);
     partitions_.erase(std::ranges::unique(partitions_, {}, number).begin(), partitions_.end());
-    members_ = {member("graftConnector", make_int(static_cast<int64_t>(fingerprint(connector)))), member("graftPartitions", make_list(partitions_))};
+    members_ = {member("graftConnector", make_int(static_cast<int64_t>(fingerprint(connector)))),
+                member("graftPartitions", make_list(partitions_))};
   }
 
   std::span<const Member> members() const { return std::span(members_).first(partitions_.empty() ? 0 : 2); }
@@ -67,7 +68,8 @@ class Tag {
 
 }  // namespace
 
-void end_abandoned_transactions(Call call, bolt::Connection& connection, std::string_view connector, std::span<const Move> moves) try {
+void end_abandoned_transactions(Call call, bolt::Connection& connection, std::string_view connector,
+                                std::span<const Move> moves) try {
   if (moves.empty()) return;
   bolt::Writer sought;
   sought.members(Tag(connector, moves).members());
@@ -84,7 +86,6 @@ void end_abandoned_transactions(Call call, bolt::Connection& connection, std::st
   if (failure.status() == GRAFT_RETRY) throw;
 }
 
-
 size_t record_count(std::span<const Item> all) {
   const bool is_one = !all.empty() && all.front().span == all.back().span && all.front().offset == all.back().offset;
   return is_one ? 1 : all.size();
@@ -100,7 +101,8 @@ std::vector<Move> moves_of(std::span<const Span> spans) {
   return moves;
 }
 
-Transaction::Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves, std::span<const Move> guarded_elsewhere)
+Transaction::Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves,
+                         std::span<const Move> guarded_elsewhere)
     : call_(call), connection_(connection), awaits_guard_(!moves.empty()) {
   connection_.begin(Tag(connector, moves.empty() ? guarded_elsewhere : moves).members());
   if (moves.empty()) return;

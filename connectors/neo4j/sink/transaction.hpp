@@ -24,13 +24,15 @@ size_t record_count(std::span<const Item> all);
 
 // Ends the transactions that earlier owners of these partitions left open. A worker that is frozen or cut off would
 // otherwise keep their locks for as long as its connection lasts.
-void end_abandoned_transactions(Call call, bolt::Connection& connection, std::string_view connector, std::span<const Move> moves);
+void end_abandoned_transactions(Call call, bolt::Connection& connection, std::string_view connector,
+                                std::span<const Move> moves);
 
 // A transaction that is dropped before `commit` is rolled back: it gives up the connection.
 class Transaction {
  public:
   // One whose positions another transaction holds is given those as `guarded_elsewhere`.
-  Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves, std::span<const Move> guarded_elsewhere = {});
+  Transaction(Call call, bolt::Connection& connection, std::string_view connector, std::vector<Move> moves,
+              std::span<const Move> guarded_elsewhere = {});
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction() { connection_.abandon_unfinished(); }

@@ -125,9 +125,9 @@ constexpr std::array<TypeFacts, pb::FieldDescriptor::MAX_TYPE> type_facts{{
 }};
 
 // A schema may bring its own file for one of these names, so the fields are checked too.
-Form form_of(const Message& message) {
+Form form_of(const Message& found) {
   const auto is = [&](std::string_view name, std::initializer_list<Type> types) {
-    return message.name == name && std::ranges::equal(message.fields, types, [](const Field& field, Type type) {
+    return found.name == name && std::ranges::equal(found.fields, types, [](const Field& field, Type type) {
              return field.type == type && !field.is_repeated && !field.has_presence;
            });
   };
