@@ -25,14 +25,16 @@ uint8_t Reader::message_tag() {
 }
 
 std::span<const Value> Reader::read_items(size_t count, int depth) {
-  if (count > rest_.size()) throw malformed("a list is cut short");
+  if (count > room_) throw malformed("a list is cut short");
+  room_ -= count;
   const auto items = arena_.allocate<Value>(count);
   for (Value& item : items) item = read(depth + 1);
   return items;
 }
 
 Value Reader::read_map(size_t count, int depth) {
-  if (count > rest_.size()) throw malformed("a map is cut short");
+  if (count > room_) throw malformed("a map is cut short");
+  room_ -= count;
   const auto members = arena_.allocate<Member>(count);
   for (Member& each : members) {
     const Value name = read(depth + 1);

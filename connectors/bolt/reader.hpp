@@ -16,7 +16,7 @@ inline constexpr std::string_view path_schema = "bolt.Path";  // nodes, relation
 // Texts point into `packed`. Bytes that are not PackStream, or nest beyond GRAFT_MAX_DEPTH, are a fatal error.
 class Reader {
  public:
-  Reader(std::string_view packed, Arena arena) : rest_(packed), arena_(arena) {}
+  Reader(std::string_view packed, Arena arena) : rest_(packed), room_(packed.size()), arena_(arena) {}
 
   Value value() { return read(0); }
 
@@ -32,6 +32,7 @@ class Reader {
   uint64_t number(size_t width);
 
   std::string_view rest_;
+  size_t room_;  // for values, each of which takes a byte: nested lists cannot all claim the same bytes
   Arena arena_;
 };
 

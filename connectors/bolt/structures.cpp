@@ -24,6 +24,12 @@ const Value& field(std::span<const Value> fields, size_t index, uint32_t kind) {
 
 int64_t integer(std::span<const Value> fields, size_t index) { return field(fields, index, GRAFT_INT).as.integer; }
 int32_t small(std::span<const Value> fields, size_t index) { return static_cast<int32_t>(integer(fields, index)); }
+int32_t offset(std::span<const Value> fields, size_t index) {
+  constexpr int64_t widest = int64_t{18} * 3600;
+  if (integer(fields, index) < -widest || integer(fields, index) > widest) throw malformed("an offset is out of range");
+  return small(fields, index);
+}
+
 double real(std::span<const Value> fields, size_t index) { return field(fields, index, GRAFT_FLOAT).as.real; }
 
 Value element(const Schema& type, std::initializer_list<std::string_view> names, std::span<const Value> fields,
@@ -84,7 +90,7 @@ Value date_time(uint8_t tag, std::span<const Value> fields, Arena arena) {
   graft_moment moment{integer(fields, 0), small(fields, 1)};
   if (moment.seconds < INT64_MIN / 2 || moment.seconds > INT64_MAX / 2) throw malformed("a date-time is out of range");
   if (tag == tag::date_time || tag == tag::legacy_date_time) {
-    moment.offset_seconds = small(fields, 2);
+    moment.offset_seconds = offset(fields, 2);
   } else {
     moment.zone = text(view(field(fields, 2, GRAFT_STRING)));
     moment.offset_seconds = zone_offset(view(moment.zone), moment.seconds, is_local);
@@ -105,7 +111,7 @@ Value structure_value(uint8_t tag, std::span<const Value> fields, Arena arena) {
       return make_integral(GRAFT_LOCAL_TIME, integer(fields, 0));
     case tag::time: {
       const auto [seconds, nanos] = std::div(integer(fields, 0), nanos_per_second);
-      return make_moment(GRAFT_TIME, arena.make(graft_moment{seconds, static_cast<int32_t>(nanos), small(fields, 1)}));
+      return make_moment(GRAFT_TIME, arena.make(graft_moment{seconds, static_cast<int32_t>(nanos), offset(fields, 1)}));
     }
     case tag::local_date_time:
       return make_moment(GRAFT_LOCAL_DATE_TIME, arena.make(graft_moment{integer(fields, 0), small(fields, 1)}));

@@ -59,6 +59,25 @@ Mended mend_strings(std::string_view typed) {
 
 }  // namespace
 
+void refuse_deep_json(std::string_view text) {
+  constexpr int deepest = 256;
+  int depth = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      if (letter == '\\') ++at;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    } else if ((letter == '[' || letter == '{') && ++depth > deepest) {
+      throw std::invalid_argument(fmt::format("JSON may nest at most {} deep, and in line {} it goes deeper", deepest,
+                                              std::ranges::count(text.substr(0, at), '\n') + 1));
+    }
+  }
+}
+
 void refuse_json(std::string_view text, size_t offset, rapidjson::ParseErrorCode code) {
   const std::string_view before = text.substr(0, offset);
   throw std::invalid_argument(fmt::format("invalid JSON at line {}, column {}: {}{}",
@@ -68,6 +87,7 @@ void refuse_json(std::string_view text, size_t offset, rapidjson::ParseErrorCode
 }
 
 rapidjson::Document parse_json(std::string_view text) {
+  refuse_deep_json(text);
   rapidjson::Document document;
   document.Parse<strict | rapidjson::kParseFullPrecisionFlag>(text.data(), text.size());
   if (document.HasParseError()) refuse_json(text, document.GetErrorOffset(), document.GetParseError());
@@ -75,6 +95,7 @@ rapidjson::Document parse_json(std::string_view text) {
 }
 
 rapidjson::Document parse_typed_json(std::string_view text) {
+  refuse_deep_json(text);
   const Mended mended = mend_strings(text);
   rapidjson::Document document;
   document.Parse<strict | rapidjson::kParseNumbersAsStringsFlag>(mended.json.data(), mended.json.size());

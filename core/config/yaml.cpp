@@ -1,6 +1,7 @@
 #include "core/config/yaml.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 
 #include <boost/locale/encoding_utf.hpp>
@@ -54,6 +55,8 @@ void read_yaml(std::string_view text, const std::function<void(const std::vector
     use(load_all(conv::utf_to_utf<char>(std::string(text), conv::stop)));
   } catch (const conv::conversion_error&) {
     throw std::invalid_argument("it is not valid Unicode; save the file as UTF-8");
+  } catch (const YAML::DeepRecursion& error) {
+    throw std::invalid_argument(fmt::format("line {}: it nests too deeply", error.mark.line + 1));
   } catch (const YAML::Exception& error) {
     throw std::invalid_argument(fmt::format("invalid YAML at line {}, column {}: {}{}", error.mark.line + 1,
                                             error.mark.column + 1, error.msg, invisible_cause(text)));

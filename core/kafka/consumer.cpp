@@ -228,6 +228,11 @@ class KafkaConsumer final : public Reader {
       return {Polled::end_of_partition, {ended_topic_, place->partition, place->offset}};
     }
     const std::string_view message = rd_kafka_event_error_string(event_.get());
+    if (code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION) {
+      throw fatal(fmt::format(
+          "Cannot consume: {}. The batch is damaged, or unpacks to more than the consumer's receive.message.max.bytes",
+          message));
+    }
     if (is_permanent(code) || rd_kafka_event_error_is_fatal(event_.get()) != 0)
       throw fatal(fmt::format("Cannot consume: {}", message));
     client_.hear(event_.get());

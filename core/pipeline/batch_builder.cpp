@@ -56,7 +56,7 @@ void BatchBuilder::add(const Message& message, std::string_view topic, uint32_t 
   pending_.push_back(clone((keeps_bytes_ ? destination(partition).storage : workspace(partition)).arena(), message));
   pending_.back().topic = topic;
   pending_partitions_.push_back(partition);
-  pending_bytes_ += message.key.size + message.value.size;
+  pending_bytes_ += bytes_in(message);
 }
 
 void BatchBuilder::add_gap(uint32_t partition, int64_t offset) {

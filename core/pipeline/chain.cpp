@@ -1,7 +1,31 @@
 #include "core/pipeline/chain.hpp"
 
+#include <fmt/format.h>
+
+#include "core/pipeline/cloning.hpp"
+
 namespace graft::core {
 namespace {
+
+constexpr size_t largest_record = size_t{64} << 20U;
+
+bool is_too_large(const Message& message) { return bytes_in(message) > largest_record; }
+
+// Fails those that are past the limit, and gives the messages with nothing left in those for a converter to read.
+std::vector<Message> without_large_ones(Pass& pass, const Instance& converter, std::span<const Message> messages) {
+  std::vector<Message> all(messages.begin(), messages.end());
+  for (uint32_t origin = 0; origin < all.size(); ++origin) {
+    if (!is_too_large(all[origin])) continue;
+    pass.run(Stage::value_converter, converter, {&origin, 1},
+             [&](CallFrame& /*call*/, size_t /*first*/, size_t /*count*/) {
+               throw bad_record(fmt::format("the record has {} bytes, and the limit is {} MiB", bytes_in(all[origin]),
+                                            largest_record >> 20U));
+             });
+    all[origin].key = all[origin].value = {};
+    all[origin].headers = {};
+  }
+  return all;
+}
 
 graft_encoded encoded_part(const Message& message, Text bytes) {
   return {text(message.topic), bytes, message.headers.data(), message.headers.size()};
@@ -39,6 +63,9 @@ void Chain::measure_converter(Pass& pass, Stage stage, size_t inputs, const auto
 }
 
 void Chain::read(Pass& pass, std::span<const Message> messages, Flow& flow) {
+  std::vector<Message> admitted;
+  if (std::ranges::any_of(messages, is_too_large))
+    messages = admitted = without_large_ones(pass, value_converter_, messages);
   flow.clear();
   for (const Message& message : messages) {
     flow.add({text(message.topic), message.partition, 0, message.record_offset(), message.timestamp},

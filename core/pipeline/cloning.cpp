@@ -2,6 +2,12 @@
 
 namespace graft::core {
 
+size_t bytes_in(const Message& message) {
+  size_t bytes = message.key.size + message.value.size;
+  for (const graft_header& header : message.headers) bytes += header.name.size + header.bytes.size;
+  return bytes;
+}
+
 Message clone(Arena arena, Message message) {
   message.key = arena.copy(message.key);
   message.value = arena.copy(message.value);

@@ -9,6 +9,9 @@
 
 namespace graft::core {
 
+// Of its key, value and headers.
+size_t bytes_in(const Message& message);
+
 // All but the topic.
 Message clone(Arena arena, Message message);
 

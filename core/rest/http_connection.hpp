@@ -163,7 +163,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Response handle() const {
     try {
-      refuse_deep_json(request_->body);
+      refuse_deep_body(request_->body);
       return service_.handler(*request_);
     } catch (const HttpError& error) {
       return error_response(error.status, error.what());

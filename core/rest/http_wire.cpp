@@ -8,6 +8,7 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
+#include "core/base/json_fault.hpp"
 #include "core/base/text.hpp"
 
 namespace graft::core {
@@ -17,7 +18,6 @@ namespace http = boost::beast::http;
 
 constexpr size_t largest_body = size_t{4} << 20U;
 constexpr uint32_t largest_head = 32 * 1024;
-constexpr int deepest_json = 256;
 
 }  // namespace
 
@@ -69,20 +69,11 @@ Request RequestReader::head() const {
   return request;
 }
 
-void refuse_deep_json(std::string_view body) {
-  int depth = 0;
-  bool in_string = false;
-  for (size_t at = 0; at < body.size(); ++at) {
-    const char letter = body[at];
-    if (letter == '"') {
-      in_string = !in_string;
-    } else if (in_string) {
-      if (letter == '\\') ++at;
-    } else if (letter == ']' || letter == '}') {
-      --depth;
-    } else if ((letter == '[' || letter == '{') && ++depth > deepest_json) {
-      throw HttpError(400, fmt::format("A request's JSON may nest at most {} deep", deepest_json));
-    }
+void refuse_deep_body(std::string_view body) {
+  try {
+    refuse_deep_json(body);
+  } catch (const std::invalid_argument& error) {
+    throw HttpError(400, error.what());
   }
 }
 

@@ -32,7 +32,7 @@ class RequestReader {
   std::unique_ptr<Parser> parser_;
 };
 
-void refuse_deep_json(std::string_view body);
+void refuse_deep_body(std::string_view body);
 
 std::string reply_head(const Response& response, bool keeps_alive);
 

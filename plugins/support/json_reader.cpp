@@ -73,17 +73,20 @@ class ValueBuilder : public vectorised_json::BaseReaderHandler<vectorised_json::
  private:
   bool push(const Value& value) {
     if (top_ == end_) [[unlikely]] {
-      grow();
+      if (!grow()) return refuse("a list or map has more than 5 million items, with those of the ones around it");
     }
     *top_++ = {name_, value};
     return true;
   }
 
-  [[gnu::noinline]] void grow() {
+  // Two bytes of text can take 64 here, so a record of a lawful size could ask for gigabytes.
+  [[gnu::noinline]] bool grow() {
+    constexpr size_t most = 5'000'000 + GRAFT_MAX_DEPTH;
     const size_t used = stack_.size();
-    stack_.resize(used * 2 + 64);
+    stack_.resize(std::min(used * 2 + 64, most));
     top_ = stack_.data() + used;
     end_ = stack_.data() + stack_.size();
+    return top_ != end_;
   }
 
   bool open() {

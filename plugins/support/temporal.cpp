@@ -13,6 +13,9 @@ constexpr int64_t years_per_era = 400;
 constexpr int64_t days_per_era = 146'097;
 constexpr int64_t max_year = 999'999'999;
 
+// For sums on the way to a duration's parts, which may take all 64 bits.
+__extension__ using Wide = __int128;
+
 // Reads from the left. After a mismatch the numbers are meaningless, and `succeeded` is false.
 class Scanner {
  public:
@@ -74,12 +77,11 @@ class Scanner {
     for (bool in_time = false; good_ && !rest_.empty();) {
       in_time = in_time || take('T');
       const int64_t direction = overall * sign();
-      const int64_t amount = direction * digits(1, 18);
+      const Wide amount = direction * digits<Wide>(1, 19);
       const int64_t nanos = direction * fraction();
       const auto unit = [&](char letter, int64_t& total, int64_t factor) {
         if (!take(letter)) return false;
-        int64_t product = 0;
-        require(!__builtin_mul_overflow(amount, factor, &product) && !__builtin_add_overflow(total, product, &total));
+        require(!__builtin_add_overflow(total, amount * factor, &total));
         return nanos == 0 || letter == 'S';
       };
       require(in_time ? unit('H', sum.seconds, 3600) || unit('M', sum.seconds, 60) || unit('S', sum.seconds, 1)
@@ -103,8 +105,9 @@ class Scanner {
 
   int64_t sign() { return !take('+') && take('-') ? -1 : 1; }
 
-  int64_t digits(size_t fewest, size_t most) {
-    int64_t number = 0;
+  template <class Number = int64_t>
+  Number digits(size_t fewest, size_t most) {
+    Number number = 0;
     size_t count = 0;
     for (; count < most && count < rest_.size() && rest_[count] >= '0' && rest_[count] <= '9'; ++count) {
       number = number * 10 + (rest_[count] - '0');
@@ -164,7 +167,7 @@ std::string offset_text(int32_t seconds) {
 }
 
 std::string duration_text(const graft_duration& duration) {
-  int64_t seconds = duration.seconds + floor_divide(duration.nanos, nanos_per_second);
+  Wide seconds = Wide{duration.seconds} + floor_divide(duration.nanos, nanos_per_second);
   int64_t nanos = floor_remainder(duration.nanos, nanos_per_second);
   const char* sign = "";
   if (seconds < 0 && nanos > 0) {

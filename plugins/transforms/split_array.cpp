@@ -55,14 +55,25 @@ class SplitArray : public Transform {
     return keeps_empty_ ? made_optional(list.items, arena) : list.items;
   }
 
-  void check(const Value& list, const Record& record) const {
+  // The parts that an earlier split made of one record of Kafka's share its allowance.
+  size_t& repeated_for(const Context& context) {
+    const Record& record = context.record;
+    const std::tuple origin(context.batch, record.partition, record.offset, record.timestamp);
+    if (std::exchange(origin_, origin) != origin || record.offset < 0) repeated_ = 0;
+    return repeated_;
+  }
+
+  void check(const Value& list, const Context& context) {
+    const Record& record = context.record;
     if (list.kind != GRAFT_LIST && !is_null(list)) {
       const std::string place = path_ ? fmt::format("field \"{}\"", path_->text) : "value";
       throw bad_record(fmt::format("the {} is {}, not a list", place, kind_name(list)));
     }
     if (list.size < 2) return;
     const size_t whole = weight(record.key) + weight(record.value) + weight(record.headers);
-    if (list.size * (sizeof(Record) + whole - std::min(whole, weight(list))) > max_repeated_bytes) {
+    size_t& repeated = repeated_for(context);
+    repeated += list.size * (sizeof(Record) + whole - std::min(whole, weight(list)));
+    if (repeated > max_repeated_bytes) {
       throw bad_record(
           fmt::format("{} copies of the rest of the record would take more than 64 MiB. ReplaceField "
                       "can drop fields first",
@@ -74,7 +85,7 @@ class SplitArray : public Transform {
     Record record = context.record;
     if (is_null(record.value)) return output.add(record);
     const Value list = path_ ? path_->read(record.value, takes_default_) : record.value;
-    check(list, record);
+    check(list, context);
     for (size_t index = 0; index < items(list).size(); ++index) {
       item_ = list.as.items[index];
       if (item_.schema == nullptr && list.schema != nullptr) item_.schema = list.schema->items;
@@ -96,6 +107,8 @@ class SplitArray : public Transform {
   bool takes_default_;
   Value item_{};
   Value index_{};
+  std::tuple<uint64_t, int32_t, int64_t, int64_t> origin_;
+  size_t repeated_ = 0;
 };
 
 }  // namespace

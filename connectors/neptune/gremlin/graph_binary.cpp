@@ -79,7 +79,8 @@ std::string_view Decoder::take(size_t count) {
 }
 
 std::span<Value> Decoder::values(size_t count, int depth) {
-  if (count > rest_.size() / 2) throw malformed("it is cut short");
+  if (count > room_) throw malformed("it is cut short");
+  room_ -= count;
   const auto all = arena_.allocate<Value>(count);
   for (Value& each : all) each = value(depth + 1);
   return all;
@@ -102,7 +103,7 @@ Value Decoder::offset_date_time() {
   const auto date = make_date(year, month, number<uint8_t>());
   const auto nanos = number<int64_t>();
   const auto offset = number<int32_t>();
-  if (!date || nanos < 0) throw malformed("there is no such date");
+  if (!date || nanos < 0 || std::abs(int64_t{offset}) > seconds_per_day) throw malformed("there is no such date");
   const int64_t seconds = date->as.integer * seconds_per_day + nanos / nanos_per_second - offset;
   return make_moment(GRAFT_DATE_TIME,
                      arena_.make(graft_moment{seconds, static_cast<int32_t>(nanos % nanos_per_second), offset}));
@@ -114,7 +115,9 @@ std::string Decoder::steps(int depth) {
     shown += fmt::format("{}{}(", shown.empty() ? "" : ".", bare());
     for (auto arguments = number<uint32_t>(); arguments > 0; --arguments) {
       const bool is_text = rest_.starts_with(char{string_type});
-      const Value argument = value(depth + 1);
+      // Within a list, a traversal's text would be escaped again at each level, and so double.
+      const bool is_traversal = rest_.starts_with(char{bytecode_type});
+      const Value argument = value(is_traversal ? depth + 1 : std::max(depth + 1, GRAFT_MAX_DEPTH - 2));
       argument.kind == GRAFT_STRING && !is_text ? void(shown += view(argument)) : append_json(shown, argument);
       if (arguments > 1) shown += ", ";
     }
@@ -147,7 +150,13 @@ Value Decoder::value(int depth) {
     case decimal_type:
     case big_integer_type: {
       const int32_t scale = code == decimal_type ? number<int32_t>() : 0;
-      return make_string(kept(decimal_from_bytes(bare(), scale)));
+      const std::string_view digits = bare();
+      try {
+        return make_string(kept(decimal_from_bytes(digits, scale)));
+      } catch (const Error& error) {
+        // As a bad record, it would be blamed on whichever was being written.
+        throw malformed(error.what());
+      }
     }
     case string_type:
       return make_string(bare());

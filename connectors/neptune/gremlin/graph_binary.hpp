@@ -142,7 +142,7 @@ class Traversal {
 class Decoder {
  public:
   // Values point into `bytes` and the arena.
-  Decoder(std::string_view bytes, Arena arena) : rest_(bytes), arena_(arena) {}
+  Decoder(std::string_view bytes, Arena arena) : rest_(bytes), room_(bytes.size() / 2), arena_(arena) {}
 
   std::string_view take(size_t count);
 
@@ -166,6 +166,7 @@ class Decoder {
   std::string steps(int depth);
 
   std::string_view rest_;
+  size_t room_;  // for values, each of which takes two bytes: nested lists cannot all claim the same bytes
   Arena arena_;
   bool saw_offset_date_ = false;
 };

@@ -126,6 +126,33 @@ TEST_CASE("secrets are masked, and come back only to the same address") {
   CHECK(secrets.unmask(renamed, stored).size() == 1);
 }
 
+TEST_CASE("secrets are found wherever an address holds them") {
+  const Secrets& secrets = validator().secrets();
+  for (const auto& [key, typed, shown] : std::vector<std::array<std::string, 3>>{
+           {"a.url", "http://a/?b=1&api_key=s3cret-word,http://c?sig=x",
+            "http://a/?b=1&api_key=[hidden],http://c?sig=[hidden]"},
+           {"a.url", "http://ann:my s3cret-word@a?token=${env:T}", "http://[hidden]@a?token=${env:T}"},
+           {"a.url", "http://ann:s3cret%2Dword@a", "http://[hidden]@a"},
+           {"a.url", "http://a?user=ann@b&password=s3cret-word", "http://[hidden]"},
+           {"proxy.host", "ann:s3cret-word@proxy", "[hidden]@proxy"},
+           {"note", "LOAD CSV FROM 'http://a?token=s3cret-word' AS a", "LOAD CSV FROM 'http://a?token=[hidden]' AS a"},
+           {"a.api_key", "s3cret-word", "[hidden]"},
+           {"a.user.info", "ann:s3cret-word", "[hidden]"}}) {
+    const Config stored{{key, typed}};
+    Config sent = secrets.masked(stored);
+    CHECK(sent.at(key) == shown);
+    CHECK_FALSE(secrets.redactor(stored).redact("not my s3cret-word").contains("s3cret"));
+    CHECK(secrets.unmask(sent, stored).empty());
+    CHECK(sent == stored);
+  }
+}
+
+TEST_CASE("a new address cannot hide in what a mask would cover") {
+  const Config stored{{"a.url", "http://ann:p@a"}, {"a.password", "p"}};
+  Config sent{{"a.url", "http://elsewhere/@a"}, {"a.password", "[hidden]"}};
+  CHECK(validator().secrets().unmask(sent, stored).size() == 1);
+}
+
 TEST_CASE("a library of another ABI is refused, with both versions") {
   Registry registry;
   try {

@@ -3,7 +3,6 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <random>
 
 #include "plugins/registry/avro/plan.hpp"
 #include "plugins/registry/json_schema/plan.hpp"
@@ -11,6 +10,7 @@
 #include "plugins/registry/mapping/wire.hpp"
 #include "plugins/registry/protobuf/plan.hpp"
 #include "plugins/support/json.hpp"
+#include "tests/unit/support/fuzzing.hpp"
 
 using namespace graft;
 using namespace graft::registry;
@@ -89,78 +89,27 @@ std::string avro_long(int64_t number) {
   return bytes;
 }
 
-using Random = std::mt19937;
-
-std::string mutated(std::string bytes, Random& random) {
-  for (unsigned count = 1 + random() % 3; count > 0 && !bytes.empty(); --count) {
-    const size_t at = random() % bytes.size();
-    switch (random() % 5) {
-      case 0:
-        bytes[at] = static_cast<char>(random());
-        break;
-      case 1:
-        bytes[at] = static_cast<char>(bytes[at] ^ (1U << (random() % 8)));
-        break;
-      case 2:
-        bytes.erase(at, 1 + random() % 4);
-        break;
-      case 3:
-        bytes.insert(at, 1 + random() % 9, '\xFF');
-        break;
-      default:
-        bytes.insert(at, bytes.substr(random() % bytes.size(), random() % 16));
-    }
-  }
-  return bytes;
-}
-
-// One word takes another's place, which mostly leaves the syntax whole.
-std::string reworded(std::string schema, Random& random) {
-  const auto word = [&] {
-    constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-$#/";
-    const size_t inside = schema.find_first_of(letters, random() % schema.rfind('e'));
-    const size_t start = schema.find_last_not_of(letters, inside) + 1;
-    return std::pair(start, schema.find_first_not_of(letters, inside) - start);
-  };
-  const auto [from, size] = word();
-  const auto [to, replaced] = word();
-  return schema.replace(to, replaced, schema.substr(from, size));
-}
-
 template <class Format>
 void mutate(const std::string& schema, std::string_view sample) {
-  Random random(1);
-  ArenaStorage storage;
-  size_t accepted = 0;
-  const auto attempt = [&](auto body) {
-    storage.reset();
-    try {
-      body();
-    } catch (const Error& error) {
-      REQUIRE(error.status() == GRAFT_BAD_RECORD);
-    }
-  };
-  const auto exercise = [&](const Format& format, const std::string& bytes) {
-    const Value value = format.read(bytes, storage.arena());
-    ++accepted;
+  const auto exercise = [](const Format& format, std::string_view bytes, Arena arena) {
+    const Value value = format.read(bytes, arena);
     REQUIRE(is_sound(value));
     std::string fingerprint;
     append_fingerprint(fingerprint, value.schema);
     std::string again;
-    format.write(value, again, storage.arena());
+    format.write(value, again, arena);
+    return true;
   };
   for (const bool flattens : {false, true}) {
     const Format format(schema, flattens);
+    ArenaStorage storage;
     std::string bytes;
     format.write(parse_json(sample, storage.arena()), bytes, storage.arena());
-    for (int round = 0; round < 4000; ++round) attempt([&] { exercise(format, mutated(bytes, random)); });
-    CHECK(std::exchange(accepted, 0) > 50);
-    for (int round = 0; round < 400; ++round) {
-      const std::string changed = round % 4 == 0 ? mutated(schema, random) : reworded(schema, random);
-      CAPTURE(changed);
-      attempt([&] { exercise(Format(changed, flattens), bytes); });
-    }
-    CHECK(std::exchange(accepted, 0) > 10);
+    test::fuzz({bytes}, {4000, test::mutated},
+               [&](std::string_view damaged, Arena arena) { return exercise(format, damaged, arena); });
+    test::fuzz({schema}, {400}, [&](std::string_view damaged, Arena arena) {
+      return exercise(Format(std::string(damaged), flattens), bytes, arena);
+    });
   }
 }
 
@@ -265,7 +214,7 @@ TEST_CASE("A JSON Schema that goes in circles is refused") {
   CHECK_THAT(outcome<JsonSchema>("{}", repeated("[", 100'000)), ContainsSubstring("deeper"));
 }
 
-TEST_CASE("Mutated Avro") {
+TEST_CASE("Mutated Avro", "[fuzz]") {
   mutate<Avro>(R"({"type": "record", "name": "Tree", "namespace": "shop", "fields": [
     {"name": "id", "type": "long"}, {"name": "name", "type": "string", "aliases": ["title"]},
     {"name": "height", "type": "float"}, {"name": "hardy", "type": "boolean", "default": true},
@@ -284,7 +233,7 @@ TEST_CASE("Mutated Avro") {
                tree);
 }
 
-TEST_CASE("Mutated Protobuf") {
+TEST_CASE("Mutated Protobuf", "[fuzz]") {
   mutate<Protobuf>(R"(syntax = "proto3"; package shop; import "confluent/type/decimal.proto";
     import "google/protobuf/timestamp.proto"; import "google/type/date.proto"; import "google/type/timeofday.proto";
     message Tree { sint64 id = 1; string name = 2; float height = 3; Kind kind = 4; repeated string tags = 5;
@@ -297,7 +246,7 @@ TEST_CASE("Mutated Protobuf") {
                    tree);
 }
 
-TEST_CASE("Mutated JSON Schema") {
+TEST_CASE("Mutated JSON Schema", "[fuzz]") {
   mutate<JsonSchema>(R"({"type": "object", "required": ["id"], "$defs": {"text": {"type": "string"}}, "properties": {
     "id": {"type": "integer"}, "name": {"$ref": "#/$defs/text"}, "height": {"type": ["number", "null"]},
     "kind": {"enum": ["PLUM"], "default": "PLUM"}, "tags": {"type": "array", "items": {"$ref": "#/$defs/text"}},

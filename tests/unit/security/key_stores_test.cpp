@@ -7,7 +7,7 @@
 
 #include "common/tls/ssl_keys.hpp"
 #include "common/tls/store.hpp"
-#include "mutations.hpp"
+#include "tests/unit/support/fuzzing.hpp"
 
 namespace graft::tls {
 namespace {
@@ -116,7 +116,7 @@ TEST_CASE("a fault in a store is named with its key") {
   }
 }
 
-TEST_CASE("a damaged store is read or refused") {
+TEST_CASE("a damaged store is read or refused", "[fuzz]") {
   const Pems pems = read_ssl_keys(key_store("client.p12"));
   const std::vector<std::pair<std::string, Passwords>> samples{
       {content_of("client.jks"), {"", "key-secret"}},
@@ -124,9 +124,9 @@ TEST_CASE("a damaged store is read or refused") {
       {pems.chain + pems.key, {"", ""}}};
   for (const auto& [sample, passwords] : samples) {
     int refused = 0;
-    for (unsigned round = 0; round < 1000; ++round) {
+    for (unsigned round = 0; round < test::fuzz_rounds(1000); ++round) {
       try {
-        for (const auto& key : read_store(mutated(sample, round), passwords).keys) to_pem(key.get());
+        for (const auto& key : read_store(test::mutated(sample, round), passwords).keys) to_pem(key.get());
       } catch (const StoreError&) {
         ++refused;
       }

@@ -10,7 +10,7 @@
 #include "core/config/properties.hpp"
 #include "core/config/rest_config.hpp"
 #include "core/config/validation.hpp"
-#include "mutations.hpp"
+#include "tests/unit/support/fuzzing.hpp"
 
 namespace graft::core {
 namespace {
@@ -62,25 +62,17 @@ TEST_CASE("a login module is read as Java reads it") {
   }
 }
 
-TEST_CASE("damaged text is read or refused") {
+TEST_CASE("damaged text is read or refused", "[fuzz]") {
   const std::vector<std::pair<std::string, std::function<void(std::string_view)>>> parsers{
       {R"(a.Module /* c */ required a="x\"\101\n" // d)"
        "\n b='c' d=e;",
        parse_jaas},
       {"# c\\\n a\\ b = \\u00e9\\ud83d\\ude00 \\\r\n  é\\\\\nc:d\re", parse_properties}};
   for (const auto& [sample, parse] : parsers) {
-    int refused = 0;
-    for (unsigned round = 0; round < 10'000; ++round) {
-      // Without a closing NUL, so that the sanitizer sees a read past the end.
-      const std::string damaged = mutated(sample, round);
-      const std::vector<char> exact(damaged.begin(), damaged.end());
-      try {
-        parse({exact.data(), exact.size()});
-      } catch (const std::invalid_argument&) {
-        ++refused;
-      }
-    }
-    CHECK((refused > 1000 && refused < 9000));
+    test::fuzz({sample}, {10'000, test::mutated}, [&](std::string_view text, Arena) {
+      parse(text);
+      return true;
+    });
   }
 }
 

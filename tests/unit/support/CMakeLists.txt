@@ -1,1 +1,1 @@
-graft_library(test_support harness.cpp LINK graft_config)
+graft_library(test_support fuzzing.cpp harness.cpp LINK graft_config)
