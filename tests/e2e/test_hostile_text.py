@@ -29,7 +29,7 @@ def records_with(text):
         node | {"ids": {text: text}, "properties": {f"p{text}": text}},
         node | {"ids": {text: "gone"}, "properties": {}},
         link | {"op": "merge", "properties": {}},
-        link | {"op": "update", "properties": {f"p{text}": text}},
+        link | {"op": "update", "to": end("other"), "properties": {f"p{text}": text}},
         node | {"op": "delete", "ids": {text: "gone"}},
         # One that matches nothing, and a bad one, bring the text into messages.
         node | {"op": "update", "ids": {text: "absent"}, "properties": {"a": 1}},

@@ -8,8 +8,6 @@
 namespace graft::registry::json_schema {
 namespace {
 
-constexpr std::string_view union_name = "io.confluent.connect.json.OneOf";
-
 // From Kind::null on.
 constexpr std::array<std::string_view, 7> type_names{"null",   "boolean", "integer", "number",
                                                      "string", "array",   "object"};

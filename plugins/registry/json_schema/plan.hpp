@@ -9,6 +9,9 @@
 
 namespace graft::registry::json_schema {
 
+// Of the struct that a union is read as.
+inline constexpr std::string_view union_name = "io.confluent.connect.json.OneOf";
+
 enum class Kind : uint8_t {
   any,
   null,

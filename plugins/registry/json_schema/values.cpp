@@ -34,6 +34,13 @@ bool is_among(std::span<const Value> constants, const Value& value) {
   });
 }
 
+// A union that was read is a struct with one field set.
+Value chosen_in(const Value& value) {
+  if (schema_name(value) != union_name) return value;
+  const auto set = std::ranges::find_if(members(value), [](const Member& each) { return !is_null(each.value); });
+  return set == members(value).end() ? null_value : set->value;
+}
+
 // What reading and writing share: the choice of a union's branch, and the walk through lists and maps.
 class Walker {
  protected:
@@ -94,7 +101,7 @@ class Walker {
         return value.kind == GRAFT_MAP && (!looks_inside || has_properties_of(node, value, depth));
       default:
         return is_null(value) || std::ranges::any_of(node.branches, [&](const Node* branch) {
-                 return fits(*branch, value, looks_inside, deeper(depth));
+                 return fits(*branch, chosen_in(value), looks_inside, deeper(depth));
                });
     }
   }
@@ -276,8 +283,10 @@ class Writer : Walker {
         return each_item(entries(value), inner);
       case Kind::object:
         return node.properties.empty() && !node.is_closed ? each_member(value, inner) : object(node, value);
-      default:
-        return json(*node.branches[branch_for(node, value, 0)], value, deeper(unions));
+      default: {
+        const Value chosen = chosen_in(value);
+        return json(*node.branches[branch_for(node, chosen, 0)], chosen, deeper(unions));
+      }
     }
   }
 

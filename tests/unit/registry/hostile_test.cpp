@@ -214,6 +214,14 @@ TEST_CASE("A JSON Schema that goes in circles is refused") {
   CHECK_THAT(outcome<JsonSchema>("{}", repeated("[", 100'000)), ContainsSubstring("deeper"));
 }
 
+TEST_CASE("A JSON Schema's union is written as it was read") {
+  const JsonSchema format(R"({"oneOf": [{"type": "boolean"}, {"type": "string"}]})");
+  ArenaStorage storage;
+  std::string written;
+  format.write(format.read(R"("pear")", storage.arena()), written, storage.arena());
+  CHECK(written == R"("pear")");
+}
+
 TEST_CASE("Mutated Avro", "[fuzz]") {
   mutate<Avro>(R"({"type": "record", "name": "Tree", "namespace": "shop", "fields": [
     {"name": "id", "type": "long"}, {"name": "name", "type": "string", "aliases": ["title"]},

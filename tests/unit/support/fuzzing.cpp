@@ -107,20 +107,20 @@ std::string mutated_or_reworded(std::string sample, unsigned round) {
 }
 
 void fuzz(const std::vector<std::string>& samples, const Fuzz& how, const Parser& parser) {
-  const auto attempt = [&](const std::string& input) {
+  const auto attempt = [&](const std::string& input, graft_status refusal) {
     try {
-      return accepts(parser, input, how.refusal);
+      return accepts(parser, input, refusal);
     } catch (const std::exception& error) {
       throw std::runtime_error(fmt::format("{}, given {:?}", error.what(), input));
     }
   };
   for (const std::string& sample : samples) {
-    if (!attempt(sample)) throw std::runtime_error(fmt::format("the sample {:?} is refused", sample));
+    if (!attempt(sample, GRAFT_OK)) throw std::runtime_error(fmt::format("the sample {:?} is refused", sample));
   }
   const unsigned rounds = fuzz_rounds(how.rounds);
   unsigned accepted = 0;
   for (unsigned round = 0; round < rounds; ++round) {
-    accepted += attempt(how.damage(samples[round / 3 % samples.size()], round)) ? 1 : 0;
+    accepted += attempt(how.damage(samples[round / 3 % samples.size()], round), how.refusal) ? 1 : 0;
   }
   if (std::min(accepted, rounds - accepted) <= rounds / 200) {
     throw std::runtime_error(fmt::format("{} of {} damaged inputs were accepted", accepted, rounds));
