@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* root_key = Place::root_option.raw().name;
+const char* const root_key = Place::root_option.raw().name;
 
 bool leaves(const fs::path& relative) { return relative.empty() || *relative.begin() == ".."; }
 
