@@ -33,7 +33,7 @@ def test_connector_files_in_each_format_with_references(kafka, neo4j, start_work
     for tag, (topic, (file, text)) in enumerate(zip(topics, files.items(), strict=True)):
         (tmp_path / file).write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
         kafka.produce(topic, [{"tag": tag}])
-    java_keys = {"consumer.max.poll.records": 500, "consumer.ssl.truststore.location": "/none", "plugin.discovery": "x"}
+    java_keys = {"consumer.max.poll.records": 500, "consumer.metric.reporters": "a.B", "plugin.discovery": "x"}
     worker = start_worker(java_keys, [tmp_path / file for file in files], {"NEO4J": neo4j.uri})
 
     for name, topic in zip(["one", "two", "three"], topics, strict=True):

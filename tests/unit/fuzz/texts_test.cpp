@@ -104,7 +104,7 @@ TEST_CASE("damaged templates", "[fuzz]") {
         "CYPHER 5 WITH event AS e, 1.5 AS p /* c */ UNWIND e['l'] AS i MATCH (n) WHERE n.a STARTS WITH \"x\" RETURN n;",
         "WITH * CALL { WITH event CREATE (:$(event.l)) } RETURN 1 AS a UNION ALL\u00A0DETACH DELETE n RETURN 2 AS a"},
        {.refusal = GRAFT_FATAL}, [&](std::string_view cypher, Arena) {
-         neo4j::Template(cypher, bindings, neo4j::Wrapping::none);
+         std::ignore = neo4j::Template(cypher, bindings, neo4j::Wrapping::none);
          return !neo4j::Template(cypher, bindings).locate("Invalid input (line 3, column 9 (offset: 40))").empty();
        });
 }
