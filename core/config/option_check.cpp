@@ -188,7 +188,7 @@ std::vector<std::string> OptionCheck::unknown_keys(const Config& typed) {
   std::vector<std::string> unknown;
   for (const auto& [key, value] : typed) {
     if (accepted_.contains(key)) continue;
-    if (const auto near = near_spelling(key, declared); near && !typed.contains(*near)) {
+    if (const auto near = near_spelling(key, declared); near && !typed.contains(*near) && !defined_.contains(key)) {
       complain(key, fmt::format("Unknown configuration \"{}\". Did you mean \"{}\"?", key, *near));
     } else {
       unknown.push_back(key);
