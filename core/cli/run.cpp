@@ -2,6 +2,8 @@
 #include "core/cli/run.hpp"
 
 #include <fmt/format.h>
+#include <link.h>
+#include <sys/mman.h>
 
 #include <csignal>
 #include <future>
@@ -40,6 +42,19 @@ WorkerIdentity identity_of(const RestConfig& rest, const Listener& first) {
   return {fmt::format("{}:{}", rest.advertised_host.empty() ? first.host : rest.advertised_host, first.port)};
 }
 
+// A library's first segment holds the symbol and relocation tables, which the loader has paged in and is done with.
+void release_loader_tables() {
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t /*size*/, void* /*unused*/) {
+        for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD || segment.p_offset != 0 || segment.p_flags != PF_R) continue;
+          madvise(reinterpret_cast<void*>(library->dlpi_addr + segment.p_vaddr), segment.p_filesz, MADV_DONTNEED);
+        }
+        return 0;
+      },
+      nullptr);
+}
+
 // Throws if it cannot start; otherwise ends the process itself.
 Exit run_worker(const Arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
@@ -51,6 +66,7 @@ Exit run_worker(const Arguments& arguments) {
 
   Registry registry;
   load_plugins(registry, config);
+  release_loader_tables();
   const Validator validator(registry, config);
   // Before the server, which takes over SIGTERM, because this may wait for Kafka.
   Assembly assembly(config, validator);
