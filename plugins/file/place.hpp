@@ -37,10 +37,10 @@ class OpenFile {
 
 class Place {
  public:
-  static inline const Option root_option =
+  static constexpr Option root_option =
       Option::text("plugins.file.root", "In the worker's file: the folder that holds all files of connectors.")
           .required();
-  static inline const Option file_option = Option::text("file", "The file, inside plugins.file.root.").required();
+  static constexpr Option file_option = Option::text("file", "The file, inside plugins.file.root.").required();
 
   explicit Place(const Settings& settings);
 

@@ -11,7 +11,7 @@
 namespace graft::file {
 namespace {
 
-const Option format_option =
+constexpr Option format_option =
     Option::text("format", "A line is the value in Java's text form, the value as JSON, or the whole record as JSON.")
         .choices("text,json,json-record")
         .fallback("text");

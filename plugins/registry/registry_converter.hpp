@@ -8,10 +8,10 @@
 
 namespace graft::registry {
 
-inline const Option keeps_nulls_option =
+inline constexpr Option keeps_nulls_option =
     Option::boolean("ignore.default.for.nullables", "Keep a null in an optional field that has a default.")
         .fallback("true");
-inline const Option scrub_option =
+inline constexpr Option scrub_option =
     Option::boolean("scrub.invalid.names", "When writing, replace what a name may not hold.").fallback("false");
 
 class RegistryConverter {

@@ -8,7 +8,7 @@
 
 namespace graft::transforms {
 
-inline const Option syntax_option =
+inline constexpr Option syntax_option =
     Option::text("field.syntax.version", "With V2, a.b is a field within a field, and `a.b` a name with a dot.")
         .choices("V1,V2")
         .fallback("V1");

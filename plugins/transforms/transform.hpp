@@ -74,7 +74,7 @@ class SchemaCache {
   const std::pair<const Schema* const, Derived>* last_ = nullptr;
 };
 
-inline const Option null_option =
+inline constexpr Option null_option =
     Option::boolean("replace.null.with.default", "Whether a null field of a struct takes its schema's default.")
         .fallback("true");
 

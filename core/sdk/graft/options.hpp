@@ -11,6 +11,14 @@
 namespace graft {
 
 class Option {
+  // Before its callers: Clang evaluates a template only if it is defined where it is first used.
+  template <class T>
+  constexpr Option with(T graft_option::* field, T value) const {
+    Option changed = *this;
+    changed.raw_.*field = value;
+    return changed;
+  }
+
  public:
   static constexpr Option text(const char* name, const char* doc) { return {name, doc, GRAFT_OPTION_TEXT}; }
   static constexpr Option boolean(const char* name, const char* doc) { return {name, doc, GRAFT_OPTION_BOOLEAN}; }
@@ -32,12 +40,6 @@ class Option {
   constexpr Option(const char* name, const char* doc, uint32_t type)
       : raw_{name, doc, type, 0, nullptr, nullptr, nullptr} {}
 
-  template <class T>
-  constexpr Option with(T graft_option::* field, T value) const {
-    Option changed = *this;
-    changed.raw_.*field = value;
-    return changed;
-  }
   constexpr Option flagged(uint32_t flag) const { return with(&graft_option::flags, raw_.flags | flag); }
 
   graft_option raw_;
