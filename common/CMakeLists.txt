@@ -1,2 +1,2 @@
-# Static libraries that the host and plugins both link. They include nothing from either.
+# Libraries that the host and plugins both use. They include nothing from either.
 graft_add_each_subdirectory()

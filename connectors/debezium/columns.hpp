@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/neo4j/values/value_reader.hpp"
+#include "connectors/values/value_reader.hpp"
 
 namespace graft::debezium {
 

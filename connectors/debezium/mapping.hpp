@@ -5,7 +5,7 @@
 #include <map>
 
 #include "columns.hpp"
-#include "connectors/neo4j/decoders/pattern_parser.hpp"
+#include "connectors/patterns/pattern_parser.hpp"
 
 namespace graft::debezium {
 

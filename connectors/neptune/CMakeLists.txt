@@ -8,4 +8,4 @@ graft_library(graft_neptune
   LINK graft_neptune_mapping graft_net Boost::url graft_aws)
 
 graft_plugin(neptune plugin.cpp gremlin/inspector.cpp opencypher/server.cpp opencypher/statements.cpp
-  LINK graft_neptune graft_cypher graft_neo4j_templates)
+  LINK graft_neptune graft_cypher graft_templates)

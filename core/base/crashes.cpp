@@ -17,6 +17,7 @@
 #include <ranges>
 #include <vector>
 
+#include "common/fingerprint.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 
@@ -30,11 +31,9 @@ constexpr std::string_view thread_prefix = "task-";
 const std::string* crash_folder = nullptr;
 const std::string* crash_file = nullptr;
 
-// A name has 15 bytes, so it holds a hash. It has to be the same in the next process: FNV-1a.
+// A name has 15 bytes, so it holds a hash. It has to be the same in the next process.
 std::string thread_name_for(std::string_view connector) {
-  uint64_t hash = 0xcbf29ce484222325U;
-  for (const char byte : connector) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3U;
-  return fmt::format("{}{:010x}", thread_prefix, hash & 0xffffffffffU);
+  return fmt::format("{}{:010x}", thread_prefix, fingerprint(connector) & 0xffffffffffU);
 }
 
 std::array<char, 16> own_name() {

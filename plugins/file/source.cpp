@@ -4,10 +4,10 @@
 #include <chrono>
 #include <thread>
 
+#include "common/fingerprint.hpp"
 #include "file.hpp"
 #include "graft/plugin.hpp"
 #include "place.hpp"
-#include "plugins/support/fingerprint.hpp"
 #include "plugins/support/schemas.hpp"
 #include "plugins/support/utf8.hpp"
 

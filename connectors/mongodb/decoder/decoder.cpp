@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "connectors/neo4j/values/value_reader.hpp"
+#include "connectors/values/value_reader.hpp"
 #include "extended_json.hpp"
 #include "graft/plugin.hpp"
 #include "mapping.hpp"

@@ -1,14 +1,12 @@
 // The source under the keys of MongoDB's own connector.
 #include <map>
 
-#include "connectors/neo4j/presets/keys.hpp"
 #include "graft/plugin.hpp"
+#include "plugins/support/preset_keys.hpp"
 #include "source.hpp"
 
 namespace graft::mongodb {
 namespace {
-
-using neo4j::without_effect;
 
 // A later key for the same option wins.
 constexpr std::array<std::array<const char*, 3>, 15> plain_keys{{

@@ -6,8 +6,8 @@
 
 #include <ranges>
 
+#include "common/fingerprint.hpp"
 #include "connection.hpp"
-#include "plugins/support/fingerprint.hpp"
 #include "plugins/support/json.hpp"
 
 namespace graft::mongodb {

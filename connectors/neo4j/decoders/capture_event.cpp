@@ -1,5 +1,5 @@
 // Events of Neo4j 5 change data capture, as the database or its source connector gives them.
-#include "connectors/neo4j/values/named_types.hpp"
+#include "connectors/values/named_types.hpp"
 #include "event.hpp"
 #include "graft/outputs.hpp"
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "connectors/neo4j/values/source_order.hpp"
-#include "connectors/neo4j/values/value_reader.hpp"
+#include "connectors/values/value_reader.hpp"
 #include "decoders.hpp"
 #include "event.hpp"
 #include "graft/plugin.hpp"

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "connectors/neo4j/values/value_reader.hpp"
+#include "connectors/values/value_reader.hpp"
 #include "decoders.hpp"
 #include "field.hpp"
 #include "graft/plugin.hpp"

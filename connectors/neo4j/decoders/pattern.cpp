@@ -3,11 +3,11 @@
 
 #include <optional>
 
-#include "connectors/neo4j/values/value_reader.hpp"
+#include "connectors/patterns/pattern_parser.hpp"
+#include "connectors/values/value_reader.hpp"
 #include "decoders.hpp"
 #include "field.hpp"
 #include "graft/probe.hpp"
-#include "pattern_parser.hpp"
 #include "plugins/support/temporal.hpp"
 
 namespace graft::neo4j {

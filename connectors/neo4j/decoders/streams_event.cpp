@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "connectors/neo4j/values/named_types.hpp"
+#include "connectors/values/named_types.hpp"
 #include "event.hpp"
 #include "graft/outputs.hpp"
 #include "plugins/support/json.hpp"

@@ -3,14 +3,12 @@
 
 #include "graft/options.hpp"
 #include "graft/outputs.hpp"
+#include "plugins/support/preset_keys.hpp"
 
 namespace graft::neo4j {
 
 // Legacy is Kafka Connect Neo4j up to 5.0; current is the Neo4j Connector for Kafka from 5.1.
 enum class Generation : uint8_t { legacy, current };
-
-// Declared, so that a config that has it is neither refused as a near spelling nor warned about.
-constexpr Option without_effect(const char* name) { return Option::text(name, "Accepted, and has no effect."); }
 
 Options connection_keys(Generation generation);
 Options after_connection_keys(Generation generation, const Options& own);

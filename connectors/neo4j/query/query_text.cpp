@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "connectors/neo4j/templates/tokens.hpp"
+#include "connectors/templates/tokens.hpp"
 
 namespace graft::neo4j {
 namespace {

@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "common/fingerprint.hpp"
 #include "graft/error.hpp"
-#include "plugins/support/fingerprint.hpp"
 
 namespace graft::neo4j {
 namespace {

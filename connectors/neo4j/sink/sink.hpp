@@ -1,7 +1,7 @@
 // The sink plugin `neo4j`.
 #pragma once
 
-#include "connectors/neo4j/templates/template_set.hpp"
+#include "connectors/templates/template_set.hpp"
 #include "graph_writer.hpp"
 #include "positions.hpp"
 #include "scan.hpp"

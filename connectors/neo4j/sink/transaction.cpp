@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "plugins/support/fingerprint.hpp"
+#include "common/fingerprint.hpp"
 
 namespace graft::neo4j {
 namespace {

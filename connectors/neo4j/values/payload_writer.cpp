@@ -4,9 +4,9 @@
 
 #include <map>
 
+#include "connectors/values/wrapped_types.hpp"
 #include "plugins/support/schemas.hpp"
 #include "plugins/support/temporal.hpp"
-#include "wrapped_types.hpp"
 
 namespace graft::neo4j {
 namespace {

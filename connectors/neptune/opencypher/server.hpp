@@ -1,8 +1,8 @@
 // Neptune's openCypher as a store. It is spoken over Bolt, since only there can statements share a transaction.
 #pragma once
 
-#include "connectors/neo4j/templates/template_set.hpp"
 #include "connectors/neptune/service/refusals.hpp"
+#include "connectors/templates/template_set.hpp"
 #include "statements.hpp"
 
 namespace graft::opencypher {

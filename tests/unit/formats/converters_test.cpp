@@ -6,7 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "connectors/graph/values.hpp"
-#include "connectors/neo4j/values/value_reader.hpp"
+#include "connectors/values/value_reader.hpp"
 #include "graft/plugin.hpp"
 #include "plugins/support/json.hpp"
 #include "tests/unit/support/harness.hpp"

@@ -1,1 +1,1 @@
-graft_unit_test(neo4j presets_test.cpp templates_test.cpp LINK graft_neo4j_presets graft_neo4j_templates test_support)
+graft_unit_test(neo4j presets_test.cpp templates_test.cpp LINK graft_neo4j_presets graft_templates test_support)

@@ -5,7 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "connectors/bolt/reader.hpp"
-#include "connectors/neo4j/templates/template_set.hpp"
+#include "connectors/templates/template_set.hpp"
 #include "graft/plugin.hpp"
 #include "plugins/support/json.hpp"
 #include "tests/unit/support/harness.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/bolt/writer.hpp"
-#include "connectors/neo4j/values/value_reader.hpp"
+#include "connectors/values/value_reader.hpp"
 #include "graft/outputs.hpp"
 #include "template.hpp"
 

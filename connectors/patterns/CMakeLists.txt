@@ -1,0 +1,1 @@
+graft_library(graft_patterns pattern_parser.cpp)
