@@ -62,7 +62,7 @@ PluginConfig ChainReader::declared(const TypedConfig& config, uint32_t kind, con
 }
 
 uint32_t ChainReader::judge(const PluginConfig& config, const std::string& prefix, uint32_t role) {
-  if (config.plugin == nullptr || lacks_required_option(config)) return 0;
+  if (!makes_instances_ || config.plugin == nullptr || lacks_required_option(config)) return 0;
   try {
     Monitor quiet({"validation"}, {}, true);
     const Instance trial(config, quiet, role);

@@ -16,8 +16,12 @@ bool is_workers(const graft_option& option);
 // After a problem, what it gives is incomplete.
 class ChainReader {
  public:
-  ChainReader(const Registry& registry, const WorkerConfig& worker, OptionCheck& check)
-      : registry_(registry), worker_(worker), worker_converters_(as_typed(worker.converters)), check_(check) {}
+  ChainReader(const Registry& registry, const WorkerConfig& worker, OptionCheck& check, bool makes_instances)
+      : registry_(registry),
+        worker_(worker),
+        worker_converters_(as_typed(worker.converters)),
+        check_(check),
+        makes_instances_(makes_instances) {}
 
   ChainPlan chain(const TypedConfig& config, Direction direction);
 
@@ -40,6 +44,7 @@ class ChainReader {
   const WorkerConfig& worker_;
   TypedConfig worker_converters_;
   OptionCheck& check_;
+  bool makes_instances_;
 };
 
 }  // namespace graft::core

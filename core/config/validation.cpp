@@ -96,13 +96,13 @@ std::optional<ConnectorClass> Validator::find_class(std::string_view name) const
   return found == all.end() ? std::nullopt : std::optional(*found);
 }
 
-Validation Validator::validate(const Config& config) const {
+Validation Validator::validate(const Config& config, Trial trial) const {
   if (config.size() > most_keys) return {{}, {{"name", fmt::format("A config has at most {} keys.", most_keys)}}};
   const Resolved resolved = worker_.providers.resolve(config);
   OptionCheck check;
   Validation validation{find_class(trim(value_or(resolved.config, "connector.class"))), resolved.problems};
   if (validation.connector_class) {
-    read_plan(resolved.config, check, validation);
+    read_plan(resolved.config, trial, check, validation);
   } else {
     complain_of_class(resolved.config, check);
   }
@@ -138,7 +138,7 @@ void Validator::complain_of_class(const Config& config, OptionCheck& check) cons
                              name, suggestion(name, names), fmt::join(names, ", ")));
 }
 
-void Validator::read_plan(const Config& config, OptionCheck& check, Validation& validation) const {
+void Validator::read_plan(const Config& config, Trial trial, OptionCheck& check, Validation& validation) const {
   const bool is_source = validation.connector_class->is_source;
   const Plugin* preset = validation.connector_class->preset;
   TypedConfig native = as_typed(config);
@@ -158,7 +158,7 @@ void Validator::read_plan(const Config& config, OptionCheck& check, Validation& 
   plan.producer = client_config(worker_.producer, common, "producer.override.", check);
   plan.admin = client_config(worker_.admin, common, "admin.override.", check);
 
-  ChainReader reader(registry_, worker_, check);
+  ChainReader reader(registry_, worker_, check, trial == Trial::instances);
   if (is_source) {
     SourcePlan& source = plan.flow.emplace<SourcePlan>(read_source(native, common, reader));
     if (source.source.plugin != nullptr && source.source.plugin->has(GRAFT_SINGLE_TASK)) plan.tasks = 1;

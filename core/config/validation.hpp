@@ -25,12 +25,16 @@ struct Validation {
   std::vector<std::string> ignored_keys;
 };
 
+// Whether plugins get to judge their settings, which takes an instance of each. A plan that is made without lacks what
+// only an instance knows, such as a decoder's order, and so is not fit to run.
+enum class Trial : uint8_t { instances, none };
+
 class Validator {
  public:
   Validator(const Registry& registry, const WorkerConfig& worker)
       : registry_(registry), worker_(worker), secrets_(registry, worker.providers, worker.masks_secrets) {}
 
-  Validation validate(const Config& config) const;
+  Validation validate(const Config& config, Trial trial = Trial::instances) const;
 
   std::vector<ConnectorClass> classes() const;
   std::optional<ConnectorClass> find_class(std::string_view name) const;
@@ -38,7 +42,7 @@ class Validator {
   const Registry& registry() const { return registry_; }
 
  private:
-  void read_plan(const Config& config, OptionCheck& check, Validation& validation) const;
+  void read_plan(const Config& config, Trial trial, OptionCheck& check, Validation& validation) const;
   void complain_of_class(const Config& config, OptionCheck& check) const;
   Config client_config(const Config& inherited, const Values& common, const std::string& prefix,
                        OptionCheck& check) const;
