@@ -115,7 +115,7 @@ graft_library(graft_commands
   LINK graft_console graft_offline_commands graft_preview_routes graft_operations graft_remote
   graft_cli graft_conformance graft_distributed graft_rest graft_verify)
 
-add_executable(graft cli/main.cpp cli/places.cpp)
+add_executable(graft cli/main.cpp cli/places.cpp kafka/idle_spin.cpp)
 target_link_libraries(graft PRIVATE graft_commands CURL::libcurl)
 target_link_options(graft PRIVATE LINKER:--export-dynamic-symbol=curl_easy_init,--export-dynamic-symbol=curl_easy_reset)
 set_target_properties(graft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -29,12 +29,13 @@ class KafkaProducer final : public Producer {
   bool send(const Message& message, uint64_t ticket) override {
     // If the first reply of the cluster already tells of the topic, librdkafka gets its producer id 500 ms late.
     if (std::exchange(is_new_, false)) rd_kafka_mem_free(client_->raw(), rd_kafka_clusterid(client_->raw(), 200));
-    Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(rd_kafka_headers_new(message.headers.size()));
+    Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers;
+    if (!message.headers.empty()) headers.reset(rd_kafka_headers_new(message.headers.size()));
     for (const auto& [name, bytes] : message.headers) {
       rd_kafka_header_add(headers.get(), text(view(name)).data, static_cast<ssize_t>(name.size), bytes.data,
                           static_cast<ssize_t>(bytes.size));
     }
-    topic_ = message.topic;
+    if (topic_ != message.topic) topic_ = message.topic;
     const rd_kafka_resp_err_t code = rd_kafka_producev(
         client_->raw(), RD_KAFKA_V_TOPIC(topic_.c_str()), RD_KAFKA_V_PARTITION(message.partition),
         RD_KAFKA_V_KEY(message.key.data, message.key.size),

@@ -41,6 +41,21 @@ def test_a_full_disk_refuses_changes_and_loses_no_offset(kafka, worker):
     assert worker.call("GET", "/connectors/users/config") == before
 
 
+def test_a_source_sleeps_while_the_broker_does_not_answer(kafka, worker):
+    topic = kafka.create_topic()
+    options = {"source.kafka.topic": topic, "source.max.interval": 2}
+    name = worker.create_connector({"connector.class": "GraftSource", "source": "datagen"} | options)
+    eventually(lambda: kafka.end_offsets(topic).get(0))
+    kafka.server.process.suspend()
+    try:
+        before = sum(worker.process.cpu_times())
+        # The task says so after two seconds, all of which a spinning client would use.
+        eventually(lambda: "does not acknowledge" in worker.tasks(name)[0].get("waiting_for", ""))
+        assert sum(worker.process.cpu_times()) - before < 1
+    finally:
+        kafka.server.process.resume()
+
+
 def test_a_task_waits_before_a_bad_record_while_dead_letters_cannot_be_sent(kafka, neo4j, worker):
     topic, dead = kafka.create_topic(), unique_name("dead")
     config = neo4j.connection() | {"topics": topic, "sink.template": "CREATE (:Row {n: event.n})"}
