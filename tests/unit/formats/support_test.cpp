@@ -54,6 +54,16 @@ TEST_CASE("long strings are unescaped wherever a vector ends") {
   }
 }
 
+TEST_CASE("a value is written whole wherever it falls in a long text") {
+  const std::string values = fmt::format(
+      R"("{0}","{0}b","a\nb",-1.7976931348623157e+308,-9223372036854775808,{{"k":null}})", std::string(64, 'a'));
+  std::string before;
+  for (int count = 0; count < 1100; ++count, before += count % 2 == 0 ? "1," : "10,") {
+    const std::string json = fmt::format("[{}{}]", before, values);
+    REQUIRE(reread(json) == json);
+  }
+}
+
 TEST_CASE("floats are correctly rounded") {
   ArenaStorage storage;
   CHECK(parse_json("9007199254740993.0000000000000000000001", storage.arena()).as.real == 9007199254740994.0);
