@@ -21,8 +21,10 @@ constexpr auto offer_4_4 = "\x60\x60\xB0\x17\0\0\x04\x04\0\0\0\0\0\0\0\0\0\0\0\0
 constexpr auto offer_4_0 = "\x60\x60\xB0\x17\0\0\0\x04\0\0\0\0\0\0\0\0\0\0\0\0"sv;
 
 constexpr auto pull_all = "\xB1\x3F\xA1\x81n\xFF"sv;
-// Each page costs a round trip, and the server may hold a whole one in memory.
-constexpr int64_t rows_per_page = 20'000;
+// The server rests between pages, and may hold a whole one in memory, where a row takes more than its bytes.
+constexpr size_t rows_of_first_page = 2000;
+constexpr size_t bytes_of_a_page = size_t{32} << 20U;
+constexpr size_t overhead_of_a_row = 200;
 
 std::string_view text_of(const Value& map, std::string_view name) {
   const Value& value = get(map, name);
@@ -279,12 +281,14 @@ Value Connection::stream(Call call, std::string_view cypher, std::string_view pa
   queue({tag::run, statement_count_++, 0}, {message_.bytes()});
   const Value columns = sync(call).back().fields;
   in_transaction_ = true;  // stays so unless the last row is read
-  pull_page(call);
+  pull_page(call, rows_of_first_page);
   return columns;
 }
 
-void Connection::pull_page(Call call) {
-  start(tag::pull, 1).members(std::array{member("n", make_int(rows_per_page))});
+void Connection::pull_page(Call call, size_t rows) {
+  page_rows_ = rows;
+  page_start_ = bytes_received_;
+  start(tag::pull, 1).members(std::array{member("n", make_int(static_cast<int64_t>(rows)))});
   queue(tag::pull);
   send(call);
 }
@@ -298,7 +302,8 @@ std::optional<Value> Connection::next_row(Call call, Arena arena) {
     if (reply != tag::success) throw refusal(reply, body, requests_.front());
     requests_.clear();
     if (get(body, "has_more").as.integer == 0) break;
-    pull_page(call);
+    const size_t bytes_of_a_row = (bytes_received_ - page_start_) / page_rows_ + overhead_of_a_row;
+    pull_page(call, std::min(8 * page_rows_, 1 + bytes_of_a_page / bytes_of_a_row));
   }
   in_transaction_ = false;
   return std::nullopt;

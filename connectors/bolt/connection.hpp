@@ -84,7 +84,7 @@ class Connection {
   void queue(Request request, std::initializer_list<std::string_view> parts);
   void queue(uint8_t tag, size_t records = 0);
   std::string_view receive_message(Call call, Arena arena);
-  void pull_page(Call call);
+  void pull_page(Call call, size_t rows);
   Failure refusal(uint8_t reply, const Value& body, const Request& request) const;
   std::optional<Failure> receive_reply(Call call, const Request& request);
   void recover(Call call, const Failure& failure);
@@ -107,6 +107,8 @@ class Connection {
 
   std::string chunks_;
   size_t bytes_received_ = 0;
+  size_t page_start_ = 0;  // in those bytes
+  size_t page_rows_ = 0;
   ArenaStorage replies_;
   std::vector<Result> results_;
   Value last_success_{};

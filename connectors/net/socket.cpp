@@ -110,6 +110,7 @@ class Socket::Stream {
 
   template <class Condition>
   void wait(Call call, Condition is_met) {
+    if (is_met()) return;
     progressed_ = Clock::now();
     while (!is_met()) {
       if (const error_code fault = read_fault_ ? read_fault_ : write_fault_) {

@@ -58,7 +58,8 @@ void SourceTask::open(const std::stop_token& stop) {
 void SourceTask::poll(const std::stop_token& stop) {
   const Millis wait = deliveries_.empty() ? idle_wait : busy_wait;
   graft_poll polled{sizeof(graft_poll), static_cast<int32_t>(wait.count())};
-  storage_.reset();
+  // A busy source would have the system clear the same memory again for each batch.
+  context_.clock.now() < busy_until_ ? storage_.rewind({}) : storage_.reset();
   CallFrame call(storage_.arena(), stop);
   try {
     call.check(source_.table<graft_source>().poll(source_.self(), call.raw(), &polled));
@@ -72,6 +73,7 @@ void SourceTask::poll(const std::stop_token& stop) {
   // A poll that was slow to return may belong to a task that has been replaced.
   if (stop.stop_requested() || (polled.records.count == 0 && polled.offset_count == 0)) return;
 
+  busy_until_ = context_.clock.now() + Millis(1000);
   Delivery& delivery = deliveries_.emplace_back();
   delivery.records = polled.records.count;
   for (const auto& [partition, offset] : std::span(polled.offsets, polled.offset_count)) {
@@ -236,7 +238,7 @@ void SourceTask::tell_source(const std::stop_token& stop) {
   const auto acknowledged = source_.table<graft_source>().acknowledged;
   if (acknowledged == nullptr || told_records_ == acknowledged_records_) return;
   Backoff(context_, Waiter::output).persist(stop, [&] {
-    storage_.reset();
+    storage_.rewind({});
     CallFrame call(storage_.arena(), stop);
     call.check(acknowledged(source_.self(), call.raw(), acknowledged_records_));
   });

@@ -75,6 +75,7 @@ class SourceTask final : public Task {
   uint64_t told_records_ = 0;
   SourceOffsets unstored_;
   Millis flush_due_{};
+  Millis busy_until_{};
 };
 
 }  // namespace graft::core
