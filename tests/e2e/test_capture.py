@@ -182,6 +182,41 @@ def test_events_have_the_streams_format_and_order(source, capture):
     ]
 
 
+def test_an_update_shows_every_property_before_and_after(source, capture):
+    before = {f"p{index}": index for index in range(20)}
+    source.run("CREATE (n:Wide)-[r:WIDE]->(n) SET n = $all, r = $all", all=before)
+    stream = capture()
+    stream.records()
+    changes = {"p0": None, "p7": "other", "p8": 8, "p19": None, "new": [1, 2], "newer": 1.5}
+    source.run("MATCH (n)-[r]->() SET n += $changes, r += $changes", changes=changes)
+    after = {name: value for name, value in (before | changes).items() if value is not None}
+    states = [[event["payload"][side]["properties"] for side in ("before", "after")] for event in stream.events()]
+    assert states == [[before, after]] * 2
+    assert stream.after("MATCH (n)-[r]->() SET n.p8 = 9, r.new = [1, 2] SET n.p8 = 8") == []
+
+
+def test_a_relationship_says_whether_a_snapshot_may_repeat_it(source, capture):
+    def marks(stream):
+        return {(record.key.split(b":")[0], record.headers.get("graft.snapshot")) for record in stream.records()}
+
+    link = "CREATE (:A)-[:TO]->(:B)"
+    source.run(link)
+    stream, without = capture(), capture(config={"source.snapshot": "false"})
+    source.run(link)
+    assert marks(stream) == {(b"node", None), (b"relationship", None)}
+    assert marks(without) == {(b"node", None), (b"relationship", b"none")}
+
+    # The lock holds the new snapshot up.
+    with source.driver.session() as session, session.begin_transaction() as holder:
+        holder.run("MATCH (a:A) SET a.held = true").consume()
+        rerouted = {f"source.topic.nodes.{stream.topic}": "A;B"}
+        stream.worker.call("PATCH", f"/connectors/{stream.name}/config", rerouted)
+        eventually(lambda: source.run("CALL graft.outbox.status() YIELD snapshot WHERE snapshot <> 'done' RETURN 1"))
+        source.run(link)
+        holder.rollback()
+    assert marks(stream) == {(b"node", None), (b"relationship", b"overlaps")}
+
+
 def test_rollbacks_and_own_nodes_are_never_published(source, capture):
     source.require_unique("Person", "name")
     stream = capture()

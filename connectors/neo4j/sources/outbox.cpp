@@ -17,7 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-constexpr int64_t protocol = 1;
+constexpr int64_t protocol = 2;
 
 // Sequences follow the clock, so that they rise even if the database and Graft's offsets are both restored.
 int64_t clock_floor() { return std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1); }
@@ -81,7 +81,7 @@ class Outbox {
     int64_t last = 0;
     for (const Value& row : read(call, poll.wait_ms)) {
       const int64_t first = integer_of(items(row)[0]);
-      const EntryOrigin origin{config_.seeds.front().host, stream_, first};
+      const EntryOrigin origin{config_.seeds.front().host, stream_, first, wants_snapshot_};
       last = first + add_entry_records(arena.copy(view(items(row)[1])), origin, arena, poll.records) - 1;
     }
     if (poll.records.size() == 0) return;

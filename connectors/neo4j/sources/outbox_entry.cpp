@@ -14,6 +14,7 @@ constexpr size_t created = 0;
 constexpr size_t updated = 1;
 constexpr size_t deleted = 2;
 constexpr size_t message_kind = 6;
+constexpr size_t overlapping_kind = 7;
 
 Error damaged() { return fatal("an entry of the outbox is damaged"); }
 
@@ -38,10 +39,17 @@ class EntryReader {
     read_constraints();
     source_ = map({member("hostname", make_string(origin_.hostname))});
     for (int64_t index = 0; index < count; ++index) {
-      const size_t kind = below(message_kind + 1);
+      const size_t kind = below(overlapping_kind + operations.size());
       Record record = make_record(view(name()), {}, {});
-      kind == message_kind ? message(record) : event(kind >= operations.size(), kind % operations.size(), record);
-      record.headers = map({sequence_header(origin_.stream, origin_.first_sequence + index, arena_)});
+      const bool overlaps = kind >= overlapping_kind;
+      const bool is_relationship = kind >= operations.size() && kind != message_kind;
+      const size_t operation = overlaps ? kind - overlapping_kind : kind % operations.size();
+      kind == message_kind ? message(record) : event(is_relationship, operation, record);
+      const Member sequence = sequence_header(origin_.stream, origin_.first_sequence + index, arena_);
+      record.headers =
+          is_relationship && (overlaps || !origin_.has_snapshot)
+              ? map({sequence, member(snapshot_header, make_string(origin_.has_snapshot ? "overlaps" : "none"))})
+              : map({sequence});
       records.push_back(record);
     }
     if (!in_.is_at_end()) throw damaged();

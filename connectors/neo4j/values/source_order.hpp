@@ -9,6 +9,9 @@ inline constexpr std::string_view cdc_id_header = "neo4j.source.cdc.id";
 inline constexpr std::string_view cdc_transaction_header = "neo4j.source.cdc.tx-id";
 inline constexpr std::string_view cdc_position_header = "neo4j.source.cdc.tx-seq";
 
+// On a relationship: "none" if its source takes no snapshot, "overlaps" if a snapshot may publish it too.
+inline constexpr std::string_view snapshot_header = "graft.snapshot";
+
 // graft.sequence, which holds <stream>:<sequence>.
 Member sequence_header(int64_t stream, int64_t sequence, Arena arena);
 

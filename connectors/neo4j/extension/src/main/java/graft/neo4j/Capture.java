@@ -115,7 +115,7 @@ final class Capture extends LifecycleAdapter {
               tx -> {
                 Node node = tx.createNode(OwnNodes.READER);
                 state.write(node);
-                return new Reader(database, state, node.getId());
+                return new Reader(database, state, node.getId(), true);
               });
       readers = Stream.concat(readers.stream(), Stream.of(added)).toList();
       listen(true);
@@ -177,7 +177,7 @@ final class Capture extends LifecycleAdapter {
     try (ResourceIterator<Node> all = tx.findNodes(OwnNodes.READER)) {
       for (Node node : all.stream().toList()) {
         try {
-          found.add(new Reader(database, ReaderState.read(node), node.getId()));
+          found.add(new Reader(database, ReaderState.read(node), node.getId(), false));
         } catch (ClassCastException | NullPointerException | IllegalArgumentException e) {
           // Failing would fail every write, also the one that deletes the node.
           database.log.error("Graft ignores the damaged GraftReader node " + node.getId(), e);

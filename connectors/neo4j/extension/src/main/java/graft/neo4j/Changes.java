@@ -1,14 +1,13 @@
 package graft.neo4j;
 
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
+import org.eclipse.collections.impl.map.mutable.primitive.LongObjectHashMap;
 import org.neo4j.graphdb.Entity;
 import org.neo4j.graphdb.Label;
 import org.neo4j.graphdb.Node;
 import org.neo4j.graphdb.Relationship;
+import org.neo4j.graphdb.Transaction;
 import org.neo4j.graphdb.event.LabelEntry;
 import org.neo4j.graphdb.event.PropertyEntry;
 import org.neo4j.graphdb.event.TransactionData;
@@ -16,14 +15,15 @@ import org.neo4j.graphdb.event.TransactionData;
 /** The whole state of each element that a transaction changed, before and after. */
 final class Changes {
   /** A relationship has no labels. */
-  record State(List<String> labels, Map<String, Object> properties) {
+  record State(List<String> labels, Properties properties) {
     static State empty() {
-      return new State(new ArrayList<>(2), new HashMap<>());
+      return new State(new ArrayList<>(2), new Properties());
     }
 
-    static State of(Entity entity) {
-      List<String> labels = entity instanceof Node node ? labelsOf(node) : List.of();
-      return new State(labels, entity.getAllProperties());
+    static State of(Transaction tx, Entity entity) {
+      return entity instanceof Node
+          ? Database.readNode(tx, entity.getId())
+          : new State(List.of(), Properties.of(entity.getAllProperties()));
     }
   }
 
@@ -34,13 +34,35 @@ final class Changes {
     }
   }
 
-  final Map<Long, Change<Node>> nodes = new LinkedHashMap<>();
-  final Map<Long, Change<Relationship>> relationships = new LinkedHashMap<>();
+  /** The changes to one kind of element, by id and in the order in which they were added. */
+  static final class Elements<T extends Entity> {
+    final List<Change<T>> all = new ArrayList<>();
+    private final LongObjectHashMap<Change<T>> byId = new LongObjectHashMap<>();
 
-  Changes() {}
+    /** Null for an element that has not changed. */
+    Change<T> get(long id) {
+      return byId.get(id);
+    }
+
+    Change<T> add(T entity, State before, State after) {
+      Change<T> change = new Change<>(entity, before, after);
+      all.add(change);
+      byId.put(entity.getId(), change);
+      return change;
+    }
+  }
+
+  final Elements<Node> nodes = new Elements<>();
+  final Elements<Relationship> relationships = new Elements<>();
+  private final Transaction tx;
+
+  Changes(Transaction tx) {
+    this.tx = tx;
+  }
 
   /** Only updated elements are read from the store: the rest is all in the transaction's data. */
-  Changes(TransactionData data) {
+  Changes(Transaction tx, TransactionData data) {
+    this(tx);
     addLives(nodes, data.createdNodes(), data.deletedNodes());
     addLives(relationships, data.createdRelationships(), data.deletedRelationships());
     addProperties(nodes, data.assignedNodeProperties(), data.removedNodeProperties());
@@ -71,17 +93,13 @@ final class Changes {
   }
 
   private static <T extends Entity> void addLives(
-      Map<Long, Change<T>> changes, Iterable<T> created, Iterable<T> deleted) {
-    for (T entity : created) {
-      changes.put(entity.getId(), new Change<>(entity, null, State.empty()));
-    }
-    for (T entity : deleted) {
-      changes.put(entity.getId(), new Change<>(entity, State.empty(), null));
-    }
+      Elements<T> changes, Iterable<T> created, Iterable<T> deleted) {
+    created.forEach(entity -> changes.add(entity, null, State.empty()));
+    deleted.forEach(entity -> changes.add(entity, State.empty(), null));
   }
 
-  private static <T extends Entity> void addProperties(
-      Map<Long, Change<T>> changes,
+  private <T extends Entity> void addProperties(
+      Elements<T> changes,
       Iterable<PropertyEntry<T>> assigned,
       Iterable<PropertyEntry<T>> removed) {
     Change<T> change = null;
@@ -91,7 +109,7 @@ final class Changes {
         change = changeOf(changes, entry.entity());
       }
       if (change.before == null) {
-        change.after.properties.put(entry.key(), entry.value());
+        change.after.properties.add(entry.key(), entry.value());
       } else {
         undo(change.before, entry);
       }
@@ -105,17 +123,16 @@ final class Changes {
   }
 
   private static void undo(State state, PropertyEntry<?> entry) {
-    state.properties.compute(entry.key(), (name, now) -> entry.previouslyCommittedValue());
+    state.properties.set(entry.key(), entry.previouslyCommittedValue());
   }
 
-  private static <T extends Entity> Change<T> changeOf(Map<Long, Change<T>> changes, T entity) {
+  private <T extends Entity> Change<T> changeOf(Elements<T> changes, T entity) {
     Change<T> change = changes.get(entity.getId());
-    if (change == null) {
-      State after = State.of(entity);
-      State before = new State(new ArrayList<>(after.labels), new HashMap<>(after.properties));
-      change = new Change<>(entity, before, after);
-      changes.put(entity.getId(), change);
+    if (change != null) {
+      return change;
     }
-    return change;
+    State after = State.of(tx, entity);
+    State before = new State(new ArrayList<>(after.labels), new Properties(after.properties));
+    return changes.add(entity, before, after);
   }
 }

@@ -48,14 +48,15 @@ final class CommitListener implements TransactionEventListener<CommitListener.Co
     Commit commit = new Commit();
     boolean isWritten = false;
     try {
-      Changes changes = new Changes(data);
+      Changes changes = new Changes(tx, data);
       takeOwnNodes(tx, changes, commit);
       Constraints current = constraints.refreshed(tx);
       constraints = current;
       // Routing takes locks, and no number is given before all are held.
       Map<Outbox, EntryWriter> entries = new HashMap<>();
       for (Reader reader : readers) {
-        EntryWriter writer = new EntryWriter(current, data.username());
+        boolean overlaps = reader.snapshot().position() != Snapshot.DONE;
+        EntryWriter writer = new EntryWriter(current, data.username(), overlaps);
         new Router(tx, reader.routes(), current, changes).write(writer, false);
         entries.put(reader.outbox, writer);
       }
@@ -91,7 +92,7 @@ final class CommitListener implements TransactionEventListener<CommitListener.Co
   }
 
   private void takeOwnNodes(Transaction tx, Changes changes, Commit commit) {
-    for (Change<Node> change : changes.nodes.values()) {
+    for (Change<Node> change : changes.nodes.all) {
       if (change.before() == null) {
         takeCarrier(change, OwnNodes.MESSAGE, commit.messages);
         takeCarrier(change, OwnNodes.RECEIPT, commit.receipts);
@@ -104,8 +105,8 @@ final class CommitListener implements TransactionEventListener<CommitListener.Co
 
   private static void takeCarrier(Change<Node> change, Label label, List<Map<String, Object>> all) {
     State state = change.after();
-    if (state.labels().contains(label.name()) && state.properties().containsKey(Messages.TOPIC)) {
-      all.add(state.properties());
+    if (state.labels().contains(label.name()) && state.properties().get(Messages.TOPIC) != null) {
+      all.add(state.properties().toMap());
       Reader.delete(change.entity());
     }
   }
@@ -122,7 +123,7 @@ final class CommitListener implements TransactionEventListener<CommitListener.Co
     }
     Node node = change.after() == null ? tx.createNode() : change.entity();
     node.addLabel(label);
-    before.properties().forEach(node::setProperty);
+    before.properties().toMap().forEach(node::setProperty);
     if (change.after() != null) {
       change.after().labels().add(label.name());
     } else if (label.equals(OwnNodes.ENTRY)) {

@@ -1,5 +1,6 @@
 package graft.neo4j;
 
+import graft.neo4j.Changes.State;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -9,6 +10,10 @@ import org.neo4j.configuration.GraphDatabaseSettings;
 import org.neo4j.graphdb.Node;
 import org.neo4j.graphdb.NotFoundException;
 import org.neo4j.graphdb.Transaction;
+import org.neo4j.internal.kernel.api.NodeCursor;
+import org.neo4j.internal.kernel.api.PropertyCursor;
+import org.neo4j.internal.kernel.api.TokenRead;
+import org.neo4j.internal.kernel.api.TokenSet;
 import org.neo4j.kernel.api.KernelTransactionHandle;
 import org.neo4j.kernel.impl.api.KernelTransactionImplementation;
 import org.neo4j.kernel.impl.api.KernelTransactions;
@@ -83,6 +88,29 @@ final class Database {
     } catch (NotFoundException e) {
       return Map.of();
     }
+  }
+
+  /** The public API seeks a node twice for this, and makes a map. */
+  static State readNode(Transaction tx, long id) {
+    KernelTransactionImplementation kernel = kernel(tx);
+    NodeCursor node = kernel.ambientNodeCursor();
+    kernel.dataRead().singleNode(id, node);
+    if (!node.next()) {
+      throw new NotFoundException("There is no node " + id + ".");
+    }
+    State state = State.empty();
+    TokenRead tokens = kernel.tokenRead();
+    TokenSet labels = node.labels();
+    for (int index = 0; index < labels.numberOfTokens(); index++) {
+      state.labels().add(tokens.labelGetName(labels.token(index)));
+    }
+    PropertyCursor property = kernel.ambientPropertyCursor();
+    node.properties(property);
+    while (property.next()) {
+      String name = tokens.propertyKeyGetName(property.propertyKey());
+      state.properties().add(name, property.propertyValue().asObjectCopy());
+    }
+    return state;
   }
 
   /** Unlike the public write lock, this lets others go on adding relationships to the node. */

@@ -5,7 +5,6 @@ import graft.neo4j.Constraints.Unique;
 import graft.neo4j.Router.End;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +18,7 @@ final class EntryWriter {
   private static final int NODE = 0;
   private static final int RELATIONSHIP = 3;
   private static final int MESSAGE = 6;
+  private static final int OVERLAPPING_RELATIONSHIP = 7;
   private static final int MOST_RECORDS = 2000;
   private static final int MOST_BYTES = 256 * 1024;
 
@@ -45,12 +45,15 @@ final class EntryWriter {
   private final List<Part> parts = new ArrayList<>();
   private final Constraints constraints;
   private final String username;
+  private final int relationshipKind;
   private Part part;
   private int events;
 
-  EntryWriter(Constraints constraints, String username) {
+  /** With an overlap, a snapshot may publish the same relationships too. */
+  EntryWriter(Constraints constraints, String username, boolean overlaps) {
     this.constraints = constraints;
     this.username = username;
+    relationshipKind = overlaps ? OVERLAPPING_RELATIONSHIP : RELATIONSHIP;
   }
 
   static int recordsIn(byte[] entry) {
@@ -74,12 +77,12 @@ final class EntryWriter {
 
   void relationship(
       String topic, long id, String type, End start, End end, State before, State after) {
-    start(RELATIONSHIP + operation(before, after), topic).integer(id);
+    start(relationshipKind + operation(before, after), topic).integer(id);
     name(type);
     for (End each : new End[] {start, end}) {
       part.body.integer(each.id());
       labels(each.labels());
-      properties(each.keys().entrySet());
+      properties(each.keys());
     }
     states(before, after);
     events++;
@@ -125,36 +128,51 @@ final class EntryWriter {
     labels.forEach(this::name);
   }
 
-  /** What an update has left alone is the same object in both states, and is written once. */
-  @SuppressWarnings("PMD.CompareObjectsWithEquals")
   private void states(State before, State after) {
     if (before == null || after == null) {
-      properties((after == null ? before : after).properties().entrySet());
+      properties((after == null ? before : after).properties());
       return;
     }
-    List<Map.Entry<String, Object>> same = new ArrayList<>();
-    List<Map.Entry<String, Object>> earlier = new ArrayList<>();
-    List<Map.Entry<String, Object>> later = new ArrayList<>();
-    for (Map.Entry<String, Object> each : after.properties().entrySet()) {
-      (each.getValue() == before.properties().get(each.getKey()) ? same : later).add(each);
+    Properties earlier = before.properties();
+    Properties later = after.properties();
+    int same = 0;
+    for (int place = 0; place < later.size(); place++) {
+      same += isShared(later, place, earlier) ? 1 : 0;
     }
-    for (Map.Entry<String, Object> each : before.properties().entrySet()) {
-      if (each.getValue() != after.properties().get(each.getKey())) {
-        earlier.add(each);
-      }
-    }
-    properties(same);
-    properties(earlier);
-    properties(later);
+    part.body.integer(same);
+    those(later, earlier, true);
+    part.body.integer(earlier.size() - same);
+    those(earlier, later, false);
+    part.body.integer(later.size() - same);
+    those(later, earlier, false);
   }
 
-  private void properties(Collection<Map.Entry<String, Object>> properties) {
-    part.body.integer(properties.size());
-    for (Map.Entry<String, Object> property : properties) {
-      name(property.getKey());
-      name(property.getValue().getClass().getSimpleName());
-      part.body.value(property.getValue());
+  /** What an update has left alone is the same object in both states, and is written once. */
+  @SuppressWarnings("PMD.CompareObjectsWithEquals")
+  private static boolean isShared(Properties own, int place, Properties other) {
+    return own.value(place) == other.counterpart(own, place);
+  }
+
+  private void those(Properties own, Properties other, boolean areShared) {
+    for (int place = 0; place < own.size(); place++) {
+      if (isShared(own, place, other) == areShared) {
+        property(own, place);
+      }
     }
+  }
+
+  private void properties(Properties all) {
+    part.body.integer(all.size());
+    for (int place = 0; place < all.size(); place++) {
+      property(all, place);
+    }
+  }
+
+  private void property(Properties all, int place) {
+    Object value = all.value(place);
+    name(all.name(place));
+    name(value.getClass().getSimpleName());
+    part.body.value(value);
   }
 
   private void name(String name) {

@@ -94,7 +94,7 @@ final class Messages {
   }
 
   private void describe(Entity entity, String type, List<View> views, Map<Object, Object> members) {
-    Map<String, Object> properties = entity.getAllProperties();
+    Properties properties = Properties.of(entity.getAllProperties());
     for (View view : views) {
       if (view.topic().equals(topic)) {
         properties = view.trim(properties);
@@ -102,6 +102,6 @@ final class Messages {
     }
     members.put("id", Long.toString(entity.getId()));
     members.put("type", type);
-    members.put("properties", properties);
+    members.put("properties", properties.toMap());
   }
 }

@@ -15,7 +15,7 @@ import org.neo4j.procedure.Procedure;
 /** What Cypher can call. The graft.outbox procedures work in transactions of their own. */
 public final class Procedures {
   /** Of the entries and of these procedures, which the source must agree on. */
-  private static final long PROTOCOL = 1;
+  private static final long PROTOCOL = 2;
 
   @Context public GraphDatabaseService database;
   @Context public Transaction tx;

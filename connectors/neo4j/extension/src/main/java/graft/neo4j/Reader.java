@@ -37,13 +37,13 @@ final class Reader {
   private volatile long node;
   private boolean hasClaimed;
 
-  Reader(Database database, ReaderState state, long node) {
+  Reader(Database database, ReaderState state, long node, boolean isNew) {
     this.database = database;
     this.state = state;
     this.node = node;
     routes = new Routes(state.routes());
     outbox = new Outbox(state.stream(), state.highestNumber());
-    snapshot = new Snapshot(database, routes, outbox, state.snapshot());
+    snapshot = new Snapshot(database, routes, outbox, state.snapshot(), isNew);
   }
 
   Routes routes() {
@@ -78,7 +78,7 @@ final class Reader {
       state = patiently(tx -> store(tx, next));
       routes = parsed;
     } finally {
-      snapshot = new Snapshot(database, routes, outbox, state.snapshot());
+      snapshot = new Snapshot(database, routes, outbox, state.snapshot(), false);
     }
   }
 

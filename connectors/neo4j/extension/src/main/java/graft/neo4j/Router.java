@@ -11,9 +11,9 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import org.eclipse.collections.impl.map.mutable.primitive.LongObjectHashMap;
 import org.neo4j.graphdb.Node;
 import org.neo4j.graphdb.Relationship;
 import org.neo4j.graphdb.RelationshipType;
@@ -26,7 +26,7 @@ import org.neo4j.graphdb.Transaction;
  */
 final class Router {
   /** A relationship's end, as its events name it. */
-  record End(long id, List<String> labels, Map<String, Object> keys) {}
+  record End(long id, List<String> labels, Properties keys) {}
 
   private record NodeEvent(String topic, long id, State before, State after) {}
 
@@ -34,8 +34,8 @@ final class Router {
   private final Routes routes;
   private final Constraints constraints;
   private final Changes changes;
-  private final Map<Long, End> ends = new HashMap<>();
-  private final Map<Long, List<String>> unchangedLabels = new HashMap<>();
+  private final LongObjectHashMap<End> ends = new LongObjectHashMap<>();
+  private final LongObjectHashMap<List<String>> unchangedLabels = new LongObjectHashMap<>();
   private final Map<List<String>, List<Unique>> keysByLabels = new HashMap<>();
   private Map<Long, Map<String, Integer>> addedDegrees;
 
@@ -52,16 +52,16 @@ final class Router {
   /** Deletes come first, relationships before nodes; then nodes, then relationships. */
   void write(EntryWriter out, boolean isSnapshot) {
     List<Change<Relationship>> routed = new ArrayList<>();
-    for (Change<Relationship> change : changes.relationships.values()) {
+    for (Change<Relationship> change : changes.relationships.all) {
       if (isRouted(change.entity())) {
         routed.add(change);
       }
     }
     Set<Long> bareEnds = isSnapshot ? Set.of() : lock(routed);
-    changes.nodes.values().forEach(this::route);
+    changes.nodes.all.forEach(this::route);
     for (long id : bareEnds) {
       Node node = tx.getNodeById(id);
-      State state = State.of(node);
+      State state = State.of(tx, node);
       route(new Change<>(node, state, state));
     }
 
@@ -91,7 +91,7 @@ final class Router {
         continue;
       }
       for (long id : new long[] {relationship.getStartNodeId(), relationship.getEndNodeId()}) {
-        if (!changes.nodes.containsKey(id) && routes.ofNode(labelsOf(id)).isEmpty()) {
+        if (changes.nodes.get(id) == null && routes.ofNode(labelsOf(id)).isEmpty()) {
           bareEnds.add(id);
         }
       }
@@ -187,7 +187,7 @@ final class Router {
   private Map<Long, Map<String, Integer>> addedDegrees() {
     if (addedDegrees == null) {
       addedDegrees = new HashMap<>();
-      for (Change<Relationship> change : changes.relationships.values()) {
+      for (Change<Relationship> change : changes.relationships.all) {
         int added = (change.before() == null ? 1 : 0) - (change.after() == null ? 1 : 0);
         Relationship relationship = change.entity();
         // A loop counts once.
@@ -235,7 +235,7 @@ final class Router {
       State state = isBefore && change.before() != null ? change.before() : change.latest();
       return new End(id, state.labels(), keys(state, allKeys));
     }
-    return ends.computeIfAbsent(
+    return ends.getIfAbsentPutWithKey(
         allKeys ? ~id : id,
         key -> {
           List<String> labels = labelsOf(id);
@@ -244,15 +244,16 @@ final class Router {
             String[] names = unique.properties().toArray(String[]::new);
             properties.putAll(tx.getNodeById(id).getProperties(names));
           }
-          return new End(id, labels, keys(new State(labels, properties), allKeys));
+          return new End(id, labels, keys(new State(labels, Properties.of(properties)), allKeys));
         });
   }
 
-  private Map<String, Object> keys(State state, boolean all) {
-    Map<String, Object> keys = new HashMap<>();
+  private Properties keys(State state, boolean all) {
+    Properties keys = new Properties();
+    Properties held = state.properties();
     for (Unique unique : uniqueOn(state.labels())) {
-      if ((all || keys.isEmpty()) && state.properties().keySet().containsAll(unique.properties())) {
-        unique.properties().forEach(name -> keys.put(name, state.properties().get(name)));
+      if ((all || keys.size() == 0) && held.hasAll(unique.properties())) {
+        unique.properties().forEach(name -> keys.set(name, held.get(name)));
       }
     }
     return keys;
@@ -276,7 +277,7 @@ final class Router {
     if (change != null) {
       return change.latest().labels();
     }
-    return unchangedLabels.computeIfAbsent(id, key -> Changes.labelsOf(tx.getNodeById(key)));
+    return unchangedLabels.getIfAbsentPutWithKey(id, key -> Changes.labelsOf(tx.getNodeById(key)));
   }
 
   private State bare(State state) {
@@ -288,17 +289,9 @@ final class Router {
   }
 
   private static boolean differ(State one, State other) {
-    if (one == null
+    return one == null
         || other == null
         || !one.labels().equals(other.labels())
-        || one.properties().size() != other.properties().size()) {
-      return true;
-    }
-    for (Map.Entry<String, Object> property : one.properties().entrySet()) {
-      if (!Objects.deepEquals(property.getValue(), other.properties().get(property.getKey()))) {
-        return true;
-      }
-    }
-    return false;
+        || !one.properties().isLike(other.properties());
   }
 }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,14 +27,12 @@ final class Routes {
       return routes.stream().anyMatch(route -> route.excluded.contains(property));
     }
 
-    Map<String, Object> trim(Map<String, Object> properties) {
+    Properties trim(Properties properties) {
       Route first = routes.get(0);
       if (routes.size() == 1 && first.included.isEmpty() && first.excluded.isEmpty()) {
         return properties;
       }
-      Map<String, Object> kept = new HashMap<>(properties);
-      kept.keySet().removeIf(name -> excludes(name) || !includes(name));
-      return kept;
+      return properties.only(name -> includes(name) && !excludes(name));
     }
 
     private boolean includes(String property) {

@@ -1,6 +1,5 @@
 package graft.neo4j;
 
-import graft.neo4j.Changes.Change;
 import graft.neo4j.Changes.State;
 import graft.neo4j.Outbox.Slot;
 import java.util.ArrayDeque;
@@ -32,6 +31,7 @@ final class Snapshot {
   private final Database database;
   private final Routes routes;
   private final Outbox outbox;
+  private final boolean isFirst;
   private final Deque<Long> unpublished = new ArrayDeque<>();
   private Constraints constraints = Constraints.UNKNOWN;
   private volatile long position;
@@ -40,11 +40,13 @@ final class Snapshot {
   private long failedAt;
   private Thread thread;
 
-  Snapshot(Database database, Routes routes, Outbox outbox, long position) {
+  /** Any but the first of a reader may publish what an earlier one has. */
+  Snapshot(Database database, Routes routes, Outbox outbox, long position, boolean isFirst) {
     this.database = database;
     this.routes = routes;
     this.outbox = outbox;
     this.position = position;
+    this.isFirst = isFirst;
   }
 
   long position() {
@@ -131,11 +133,11 @@ final class Snapshot {
 
   private long writeChunk(Transaction tx, long last, List<Slot> slots) {
     constraints = constraints.refreshed(tx);
-    Changes chunk = new Changes();
+    Changes chunk = new Changes(tx);
     long at = position;
     long end = Math.min(last, at + CHUNK_IDS);
     long deadline = System.nanoTime() + CHUNK_NANOS;
-    while (at <= end && chunk.nodes.size() + chunk.relationships.size() < CHUNK_ELEMENTS) {
+    while (at <= end && chunk.nodes.all.size() + chunk.relationships.all.size() < CHUNK_ELEMENTS) {
       boolean isRead =
           at < RELATIONSHIPS ? readNode(tx, at, chunk) : readRelationship(tx, at, chunk);
       if (!isRead) {
@@ -146,7 +148,7 @@ final class Snapshot {
         break;
       }
     }
-    EntryWriter entries = new EntryWriter(constraints, "");
+    EntryWriter entries = new EntryWriter(constraints, "", !isFirst);
     new Router(tx, routes, constraints, chunk).write(entries, true);
     outbox.append(tx, entries, slots);
     return at;
@@ -160,7 +162,7 @@ final class Snapshot {
       }
       Node node = Database.node(tx, id);
       if (node != null && !OwnNodes.marks(Changes.labelsOf(node))) {
-        chunk.nodes.put(id, new Change<>(node, null, State.of(node)));
+        chunk.nodes.add(node, null, State.of(tx, node));
       }
     }
     return true;
@@ -174,7 +176,7 @@ final class Snapshot {
       }
       if (Database.hasRelationship(tx, id)) {
         Relationship relationship = tx.getRelationshipById(id);
-        chunk.relationships.put(id, new Change<>(relationship, null, State.of(relationship)));
+        chunk.relationships.add(relationship, null, State.of(tx, relationship));
       }
     }
     return true;
