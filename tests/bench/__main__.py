@@ -28,6 +28,7 @@ from bench import (
     workers,
 )
 from bench.capture import measure_capture
+from bench.chart import chart
 from bench.check import difference
 from bench.contenders import (
     CEILING,
@@ -68,6 +69,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a key for Graft's connector; repeatable")
     add("--skip", action="append", default=[], choices=["ceiling", "graft", "delay"], help="repeatable")
     add("--json", type=Path, metavar="FILE", help="also write every run's figures there")
+    add("--chart", type=Path, metavar="FILE", help="also draw Graft's rates beside the rivals' there, as SVG")
     options = parser.parse_args()
     options.workloads = [
         name for each in options.workloads or STANDARD for name in (EXTRA if each == "extra" else [each])
@@ -76,6 +78,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no such workload: {', '.join(unknown)}")
     if options.records < 10 or options.repeats < 1 or not all("=" in setting for setting in options.set):
         parser.error("--records must be 10 or more, --repeats 1 or more, and --set takes KEY=VALUE")
+    if options.chart and (not options.rival or "graft" in options.skip):
+        parser.error("--chart needs Graft and a --rival")
     return options
 
 
@@ -140,6 +144,8 @@ def main() -> int:
     if options.json:
         document = {"records": options.records, "workloads": results, "worker": worker_figures}
         options.json.write_text(json.dumps(document, default=asdict, indent=2))
+    if options.chart:
+        options.chart.write_text(chart(results))
     ours = (run for runs in results.values() for name in (GRAFT, CEILING) for run in runs.get(name, []))
     return int(any(run.graph_difference for run in ours))
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from operator import truediv
 from statistics import median, quantiles
 
 from confluent_kafka import Consumer, TopicPartition
@@ -15,6 +16,8 @@ from stack.worker import Worker
 
 MOST_SLOWDOWN = 0.15
 ROWS = 5000
+# Until then the compilers of Neo4j and Kafka take more CPU than capture does.
+WARM_UPS = 3
 OFF, OUTBOX, PUBLISHING = "no capture", "outbox alone", "publishing"
 
 _CREATE = "UNWIND $rows AS r CREATE (:User {id: r[0], name: r[1], score: r[2], region: r[3]})"
@@ -83,15 +86,16 @@ def _measure_writer(bench: Bench, worker: Worker, name: str, records: int, repea
             for _ in range(count):
                 connection.commit(transaction)
 
-        for turn in range(-1, repeats):
+        for turn in range(-WARM_UPS, repeats):
             for mode in list(runs)[:: -1 if turn % 2 else 1]:
                 runs[mode].append(_run(bench, worker, mode, write, count * size))
-    seconds = {mode: median(writing for writing, _ in runs[mode][1:]) for mode in runs}
-    rests = {mode: median(rest for _, rest in runs[mode][1:]) for mode in runs}
-    slowdowns = {mode: 1 - seconds[OFF] / seconds[mode] for mode in runs}
+    seconds = {mode: [writing for writing, _ in runs[mode][WARM_UPS:]] for mode in runs}
+    rests = {mode: median(rest for _, rest in runs[mode][WARM_UPS:]) for mode in runs}
+    # The graph grows, so a run is held against its neighbour.
+    slowdowns = {mode: 1 - median(map(truediv, seconds[OFF], seconds[mode])) for mode in runs}
     return [
         name,
-        f"{count * size / seconds[OFF]:,.0f}",
+        f"{count * size / median(seconds[OFF]):,.0f}",
         f"{slowdowns[OUTBOX]:.0%}",
         f"{slowdowns[PUBLISHING]:.0%}, {'met' if slowdowns[PUBLISHING] < MOST_SLOWDOWN else 'MISSED'}",
         f"{rests[PUBLISHING] * 1000:.0f}",

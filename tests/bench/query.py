@@ -13,6 +13,7 @@ from stack.neo4j_client import CURRENT_SOURCE_CLASS, LEGACY_SOURCE_CLASS
 from stack.worker import Worker
 
 GOAL = 2
+WARM_UPS = 2
 FIRST_STAMP = 1_700_000_000_000
 QUERY = "MATCH (n:Row) WHERE n.timestamp > $lastCheck RETURN n.id AS id, n.name AS name, n.timestamp AS timestamp"
 # The current connector keeps only a batch of each result, so it needs them in order.
@@ -60,7 +61,7 @@ def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("./dev bench query", description=__doc__)
     add = parser.add_argument
     add("--records", type=int, default=300_000, help="default: %(default)s")
-    add("--repeats", type=int, default=3, help="measured runs, after one to warm up, of which the median counts")
+    add("--repeats", type=int, default=3, help="measured runs, after two to warm up, of which the median counts")
     add("--rival", type=Path, action="append", default=[], metavar="FOLDER", help="a Neo4j source connector's jars")
     options = parser.parse_args(arguments)
     with start_servers() as bench, ExitStack() as stack:
@@ -77,9 +78,9 @@ def main(arguments: Sequence[str]) -> int:
                 name: measure(bench, *everyone[name], options.records)
                 for name in list(everyone)[:: -1 if turn % 2 else 1]
             }
-            for turn in range(options.repeats + 1)
+            for turn in range(WARM_UPS + options.repeats)
         ]
-    runs = {name: sorted((turn[name] for turn in turns[1:]), key=lambda run: run.rate) for name in everyone}
+    runs = {name: sorted((turn[name] for turn in turns[WARM_UPS:]), key=lambda run: run.rate) for name in everyone}
     print_costs({name: each[len(each) // 2] for name, each in runs.items()})
     if options.rival:
         ours, *theirs = (median(run.rate for run in each) for each in runs.values())

@@ -33,7 +33,7 @@ def _verdict(is_met: bool) -> str:
     return "met" if is_met else "MISSED"
 
 
-def _rate(runs: Iterable[Run]) -> float:
+def rate_of(runs: Iterable[Run]) -> float:
     return median(run.rate for run in runs)
 
 
@@ -45,22 +45,26 @@ def _row(workload: str, contender: str, by_contender: Mapping[str, list[Run]]) -
     share = cpu = peak = ""
     if contender != CEILING:
         if CEILING in by_contender:
-            ratio = _rate(runs) / _rate(by_contender[CEILING])
+            ratio = rate_of(runs) / rate_of(by_contender[CEILING])
             share = judged(f"{ratio:.0%}", ratio >= LEAST_SHARE_OF_CEILING)
         cpu_us, peak_mb = median(run.cpu_us_per_record or 0 for run in runs), max(run.peak_mb or 0 for run in runs)
         cpu, peak = judged(f"{cpu_us:.1f}", cpu_us <= MOST_CPU_US), judged(f"{peak_mb:.0f}", peak_mb <= MOST_PEAK_MB)
     graph = "WRONG" if any(run.graph_difference for run in runs) else "right"
-    return [workload, contender, f"{_rate(runs) / 1000:.1f}", share, cpu, peak, graph]
+    return [workload, contender, f"{rate_of(runs) / 1000:.1f}", share, cpu, peak, graph]
+
+
+def best_rival_rates(by_contender: Mapping[str, list[Run]]) -> tuple[float, float]:
+    """Of the best rival at defaults, and of the best at any settings."""
+    rivals = {name: rate_of(runs) for name, runs in by_contender.items() if name not in (GRAFT, CEILING)}
+    return max(rate for name, rate in rivals.items() if name.endswith(" defaults")), max(rivals.values())
 
 
 def _print_rival_ratios(results: Results) -> None:
-    """Graft's rate over that of the best rival at defaults, and of the best at any settings."""
-    ratios: dict[str, list[float]] = {}
-    for workload, by_contender in results.items():
-        rivals = {name: _rate(runs) for name, runs in by_contender.items() if name not in (GRAFT, CEILING)}
-        at_defaults = [rate for name, rate in rivals.items() if name.endswith(" defaults")]
-        if at_defaults and GRAFT in by_contender:
-            ratios[workload] = [_rate(by_contender[GRAFT]) / max(rates) for rates in (at_defaults, rivals.values())]
+    ratios = {
+        workload: [rate_of(by_contender[GRAFT]) / rate for rate in best_rival_rates(by_contender)]
+        for workload, by_contender in results.items()
+        if GRAFT in by_contender and by_contender.keys() - {GRAFT, CEILING}
+    }
     if not ratios:
         return
     means = [geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
