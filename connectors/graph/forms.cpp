@@ -3,6 +3,7 @@
 #include <cstring>
 #include <ranges>
 
+#include "connectors/graph/hints.hpp"
 #include "connectors/graph/name_sets.hpp"
 #include "graft/abi_sweep.h"
 
@@ -29,7 +30,7 @@ void spell(const Change& change, Put put) {
 
 void write_signature(std::string& signature, const Change& change, const std::array<const Form*, 2>& ends) {
   const std::array<uint32_t, 4> head{
-      static_cast<uint32_t>(change.entity | change.operation << 8U | change.flags << 16U),
+      static_cast<uint32_t>(change.entity | change.operation << 8U | (change.flags & ~hint::all) << 16U),
       change.identity.by << 1U | (change.spared_count > 0 ? 1U : 0U), ends[0] != nullptr ? ends[0]->index : no_slot,
       ends[1] != nullptr ? ends[1]->index : no_slot};
   size_t size = sizeof(head);
