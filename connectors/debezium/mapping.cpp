@@ -7,6 +7,10 @@
 namespace graft::debezium {
 namespace {
 
+constexpr std::string_view on_delete_prefix = "on.delete.";
+// In the order of OnDelete.
+constexpr std::array<std::string_view, 4> on_delete_names{"restrict", "set-null", "cascade", "deferred"};
+
 std::string_view after_dot(Text key) { return view(key).substr(view(key).find('.') + 1); }
 
 bool share_a_label(const Element& one, const Element& other) {
@@ -20,13 +24,64 @@ bool would_delete(const Table& owner, const Link& key, const Table& table, const
   return share_a_label(owner.node, key.points_left == link.points_left ? table.node : link.node);
 }
 
-void check_pair(const Settings& settings, Table& table, const Table& other) {
+bool are_named_alike(const Element& one, const Element& other) {
+  return std::ranges::is_permutation(one.labels, other.labels) &&
+         std::ranges::is_permutation(one.keys, other.keys, {}, &Selector::property, &Selector::property);
+}
+
+// A row that is referred to before its own event comes gets a node, which that event has to find.
+void check_end(const Settings& settings, const Table& table, const Element& end, const std::deque<Table>& tables) {
+  const Table* unlike = nullptr;
+  for (const Table& other : tables) {
+    if (other.is_join || !share_a_label(other.node, end)) continue;
+    if (are_named_alike(other.node, end)) return;
+    if (std::ranges::all_of(end.labels,
+                            [&](const auto& label) { return std::ranges::contains(other.node.labels, label); }) ||
+        std::ranges::all_of(other.node.labels,
+                            [&](const auto& label) { return std::ranges::contains(end.labels, label); })) {
+      unlike = &other;
+    }
+  }
+  if (unlike == nullptr) return;
+  settings.complain(table.option,
+                    fmt::format("names the nodes of the table {} by other labels or keys than that does, so "
+                                "one row could become two nodes: use the same in both",
+                                unlike->name));
+}
+
+// The graph can follow what the database does not log only if a node holds its foreign key.
+void hold_foreign_key(const Settings& settings, Table& table, Link& link) {
+  const bool must_hold = link.on_delete == OnDelete::cascade || link.on_delete == OnDelete::deferred;
+  for (const Selector& key : link.node.keys) {
+    std::vector<Selector> held = table.node.keys;
+    std::ranges::copy(table.node.includes, std::back_inserter(held));
+    if (const auto found = std::ranges::find(held, key.field, &Selector::field); found != held.end()) {
+      link.held_in.push_back(found->property);
+      continue;
+    }
+    if (!must_hold) return link.held_in.clear();
+    if (std::ranges::contains(held, key.field, &Selector::property)) {
+      settings.complain(table.option,
+                        fmt::format("the node has to hold the column {}, whose name is taken: give it another, "
+                                    "as in {{!id, *, parent: {}}}",
+                                    key.field, key.field));
+    }
+    table.node.includes.push_back({key.field, key.field});
+    link.held_in.push_back(key.field);
+  }
+}
+
+void check_pair(const Settings& settings, Table& table, Table& other) {
   const bool is_other = &table != &other;
   if (is_other && !table.is_join && !other.is_join && share_a_label(table.node, other.node)) table.is_alone = false;
   const auto names_it = [&](const Link& link) {
-    return share_a_label(table.node, link.node) || (other.is_join && share_a_label(table.node, other.node));
+    return are_named_alike(table.node, link.node) || (other.is_join && are_named_alike(table.node, other.node));
   };
-  if (!table.is_join && std::ranges::any_of(other.links, names_it)) table.is_referred_to = true;
+  for (const Link& link : other.links) {
+    if (table.is_join || !names_it(link)) continue;
+    table.referrers.push_back({&other, &link});
+    if (!other.is_join && link.on_delete == OnDelete::unsaid) table.lacks_on_delete = other.lacks_on_delete = &other;
+  }
   for (const Link& own : table.links) {
     for (const Link& link : other.links) {
       if (table.is_join) {
@@ -72,6 +127,10 @@ Options Mapping::options() {
       Option::text("relationship.*",
                    "After a join table's name: its relationship, such as (:A{!id: a})-[:R]->(:B{!id: b})."),
       Option::list("types.*", "After a table's name, for events without a schema: such as born:Date,price:Decimal(2)."),
+      Option::list(
+          "on.delete.*",
+          "After a table's name: what a delete of the row that it refers to does, once or for each foreign key. "
+          "One of restrict, set-null, cascade and deferred."),
       Option::list("skip.tables", "Tables whose events change nothing.")};
 }
 
@@ -87,9 +146,12 @@ Mapping::Mapping(const Settings& settings) {
   if (!has_any) settings.complain("node.<table>", "is needed for at least one table, such as (:Customer{!id})");
   for (const Setting& setting : settings.all()) {
     if (view(setting.key).starts_with("types.")) add_types(settings, setting);
+    if (view(setting.key).starts_with(on_delete_prefix)) add_on_delete(settings, view(setting.key));
   }
   for (Table& table : tables_) {
-    for (const Table& other : tables_) check_pair(settings, table, other);
+    for (Table& other : tables_) check_pair(settings, table, other);
+    for (const Link& link : table.links) check_end(settings, table, link.node, tables_);
+    if (table.is_join) check_end(settings, table, table.node, tables_);
   }
 }
 
@@ -121,10 +183,38 @@ void Mapping::add(const Settings& settings, const Setting& setting, bool is_join
   }
 }
 
+Table* Mapping::mapped(const Settings& settings, std::string_view option, std::string_view name) {
+  const auto found = by_name_.find(name);
+  if (found != by_name_.end() && found->second != nullptr) return found->second;
+  settings.complain(option, "no such table is mapped");
+  return nullptr;
+}
+
+void Mapping::add_on_delete(const Settings& settings, std::string_view option) {
+  Table* table = mapped(settings, option, option.substr(on_delete_prefix.size()));
+  if (table == nullptr) return;
+  const std::vector<std::string_view> names = settings.list(option);
+  if (names.size() != 1 && names.size() != table->links.size()) {
+    return settings.complain(option, "must have one value, or one for each relationship of the table's mapping");
+  }
+  for (size_t index = 0; index < table->links.size(); ++index) {
+    Link& link = table->links[index];
+    link.on_delete = static_cast<OnDelete>(std::ranges::find(on_delete_names, names[index % names.size()]) -
+                                           on_delete_names.begin());
+    if (link.on_delete == OnDelete::unsaid)
+      return settings.complain(option, "must be restrict, set-null, cascade or deferred");
+    if (!table->is_join) {
+      hold_foreign_key(settings, *table, link);
+    } else if (link.on_delete == OnDelete::deferred) {
+      settings.complain(option, "a relationship cannot outlast its end: map the table as a node with two foreign keys");
+    }
+  }
+}
+
 void Mapping::add_types(const Settings& settings, const Setting& setting) {
   const std::string_view option = view(setting.key);
-  const auto table = by_name_.find(after_dot(setting.key));
-  if (table == by_name_.end() || table->second == nullptr) return settings.complain(option, "no such table is mapped");
+  Table* table = mapped(settings, option, after_dot(setting.key));
+  if (table == nullptr) return;
   for (const std::string_view item : settings.list(option)) {
     const size_t colon = item.rfind(':');
     const auto type = ColumnType::named(item.substr(std::min(item.find_first_not_of(' ', colon + 1), item.size())));
@@ -133,7 +223,7 @@ void Mapping::add_types(const Settings& settings, const Setting& setting) {
                                             "seen:MicroTimestamp or price:Decimal(2)",
                                             item));
     } else {
-      table->second->types[item.substr(0, colon)] = *type;
+      table->types[item.substr(0, colon)] = *type;
     }
   }
 }

@@ -16,15 +16,29 @@ struct Element : neo4j::PatternElement {
   std::span<const Text> names;
 };
 
+// What the delete of a row does to those that refer to it. `deferred`: nothing, and the row may come back.
+enum class OnDelete : uint8_t { restrict, set_null, cascade, deferred, unsaid };
+
 struct Link {
   Element relationship;
   Element node;
   bool points_left = false;
+  OnDelete on_delete = OnDelete::unsaid;
+  // For each of `node`'s keys, the property in which the row's own node holds it. Empty unless it holds all.
+  std::vector<std::string> held_in{};
 
   // Foreign keys of one kind cannot be told apart in the graph, so they are kept up together.
   bool is_like(const Link& other) const {
     return relationship.labels == other.relationship.labels && points_left == other.points_left;
   }
+};
+
+struct Table;
+
+// A foreign key, or a join table's two.
+struct Referrer {
+  const Table* table;
+  const Link* link;
 };
 
 struct Table {
@@ -41,8 +55,10 @@ struct Table {
   std::map<std::string_view, ColumnType> types;
   // Whether no other table makes elements of its label or type.
   bool is_alone = true;
-  // Whether a foreign key or a join table names its nodes.
-  bool is_referred_to = false;
+  // Those that name its nodes.
+  std::vector<Referrer> referrers;
+  // A table whose foreign key leads from this one or to it, and has no `on.delete`. A join table is none.
+  const Table* lacks_on_delete = nullptr;
 };
 
 class Mapping {
@@ -56,6 +72,8 @@ class Mapping {
 
  private:
   void add(const Settings& settings, const Setting& setting, bool is_join);
+  Table* mapped(const Settings& settings, std::string_view option, std::string_view name);
+  void add_on_delete(const Settings& settings, std::string_view option);
   void add_types(const Settings& settings, const Setting& setting);
   Element resolved(neo4j::PatternElement parsed);
 

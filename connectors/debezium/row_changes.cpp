@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "connectors/graph/hints.hpp"
 #include "plugins/support/json.hpp"
 
 namespace graft::debezium {
@@ -155,7 +156,7 @@ void RowChanges::write(const Value& after, bool has_node) {
   if (table_.is_join) return write_join(null_value, after, false);
   const auto properties = properties_of(table_.node, null_value, after);
   if (!has_node) require_values();
-  write_node(properties, after);
+  write_node(properties, null_value, after);
 }
 
 void RowChanges::update(const Value& before, const Value& after, bool renames) {
@@ -165,7 +166,7 @@ void RowChanges::update(const Value& before, const Value& after, bool renames) {
   if (table_.is_join) {
     write_join(before, after, true);
   } else {
-    write_node(properties_of(table_.node, before, after), after);
+    write_node(properties_of(table_.node, before, after), before, after);
   }
   if (moves && !renames) require_values();
 }
@@ -173,32 +174,44 @@ void RowChanges::update(const Value& before, const Value& after, bool renames) {
 void RowChanges::replace(const Value& old_key, const Value& after) {
   const auto properties = properties_of(table_.node, null_value, after);
   if (has_moved(old_key, after)) unavailable_column_.empty() ? remove_by_row(old_key) : rename(old_key, key_);
-  write_node(properties, after);
+  write_node(properties, null_value, after);
 }
 
-void RowChanges::write_node(std::span<const Member> properties, const Value& after) {
+void RowChanges::write_node(std::span<const Member> properties, const Value& before, const Value& after) {
   Change node = node_change(GRAFT_MERGE, required_node_in(table_.node, after));
   set_properties(node, properties);
   output_.add(node);
-  write_foreign_keys(node.identity, after);
+  write_foreign_keys(node.identity, before, after);
+}
+
+bool RowChanges::keeps_target(const Link& link, const Value& before, const Value& after) const {
+  return std::ranges::all_of(link.node.keys, [&](const Selector& key) {
+    return to_json(get(before, key.field)) == to_json(cell(after, key.field));
+  });
 }
 
 // Events need not say what a foreign key was, so all relationships of its kind go but those that the row has now.
-void RowChanges::write_foreign_keys(const Identity& own, const Value& after) {
+void RowChanges::write_foreign_keys(const Identity& own, const Value& before, const Value& after) {
   const End matched{GRAFT_END_MATCH, own};
+  // Cascades change one foreign key at a time, so another may still name a row that is gone. That must get no node.
+  const auto keeps = [&](const Link& link) { return keeps_target(link, before, after); };
+  const bool may_be_cascade = table_.links.size() > 1 && has_whole(before) && !std::ranges::all_of(table_.links, keeps);
   for (const Link& link : table_.links) {
     const auto is_like = [&](const Link& other) { return link.is_like(other); };
     if (&*std::ranges::find_if(table_.links, is_like) != &link) continue;
     ArenaVector<Identity> targets(arena_, 1);
+    ArenaVector<End> others(arena_, 1);
     for (const Link& each : table_.links) {
-      if (const auto target = is_like(each) ? node_in(each.node, after) : std::nullopt) targets.push_back(*target);
+      const auto target = is_like(each) ? node_in(each.node, after) : std::nullopt;
+      if (!target) continue;
+      targets.push_back(*target);
+      others.push_back({may_be_cascade && keeps(each) ? GRAFT_END_MATCH : GRAFT_END_MERGE, *target});
     }
     Change stale = relationship_change(GRAFT_DELETE, of_type(link), ends_of(link, matched, open_end));
     set_spared(stale, targets.span());
     output_.add(stale);
-    for (const Identity& target : targets.span()) {
-      output_.add(relationship_change(GRAFT_MERGE, of_type(link),
-                                      ends_of(link, {GRAFT_END_MERGE, own}, {GRAFT_END_MERGE, target})));
+    for (const End& other : others.span()) {
+      output_.add(relationship_change(GRAFT_MERGE, of_type(link), ends_of(link, {GRAFT_END_MERGE, own}, other)));
     }
   }
 }
@@ -224,7 +237,7 @@ void RowChanges::write_join(const Value& before, const Value& after, bool is_upd
 void RowChanges::remove(const Value& before) {
   if (has_own_id()) return output_.add(relationship_change(GRAFT_DELETE, own_id(), arena_.array({open_end, open_end})));
   if (!is_found_by_key()) require_whole(before);
-  remove_by_row(before.kind == GRAFT_MAP ? before : key_);
+  remove_by_row(old_row(before));
 }
 
 void RowChanges::remove_by_row(const Value& row) {
@@ -241,20 +254,24 @@ void RowChanges::remove_by_row(const Value& row) {
                                   ends_of(link, {GRAFT_END_MATCH, *own}, {GRAFT_END_MATCH, *other})));
 }
 
-void RowChanges::rename(const Value& before, const Value& new_key) {
-  if (!is_found_by_key()) require_whole(before);
-  const Value& old_row = before.kind == GRAFT_MAP ? before : key_;
+std::span<const Member> RowChanges::new_keys(const Value& old, const Value& new_key) const {
   ArenaVector<Member> keys(arena_);
   for (const auto& [property, column] : table_.node.keys) {
     // A header has no schema, so the old value's says what the new one is.
-    const ColumnType known = ColumnType::of(cell(old_row, column));
+    const ColumnType known = ColumnType::of(cell(old, column));
     if (const Value* value = find(new_key, column)) {
       keys.push_back(
           member(property, read(column, *value, known.encoding != nullptr ? known : table_.type_of(column))));
     }
   }
-  Change change = node_change(GRAFT_UPDATE, required_node_in(table_.node, old_row));
-  set_properties(change, keys.span());
+  return keys.span();
+}
+
+void RowChanges::rename(const Value& before, const Value& new_key) {
+  if (!is_found_by_key()) require_whole(before);
+  Change change = node_change(GRAFT_UPDATE, required_node_in(table_.node, old_row(before)));
+  change.flags = graph::hint::renames;
+  set_properties(change, new_keys(old_row(before), new_key));
   output_.add(change);
 }
 

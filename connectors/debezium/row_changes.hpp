@@ -24,14 +24,25 @@ class RowChanges {
   void replace(const Value& old_key, const Value& after);
   void truncate();
 
+  // What the database does to the rows that refer to this one, where it logs nothing of that.
+  void cascade_delete(const Value& before);
+  void cascade_key(const Value& before, const Value& new_key);
+  // Links the rows that went on referring to this one while it was gone.
+  void gather_referrers(const Value& after);
+
   // Whether the record's key is enough to find the row's element.
   bool is_found_by_key() const;
   // Whether a key in a header, which has no schema, is enough to find the row's node.
   bool is_found_by_header() const;
 
  private:
-  void write_node(std::span<const Member> properties, const Value& after);
-  void write_foreign_keys(const Identity& own, const Value& after);
+  void write_node(std::span<const Member> properties, const Value& before, const Value& after);
+  void write_foreign_keys(const Identity& own, const Value& before, const Value& after);
+  bool keeps_target(const Link& link, const Value& before, const Value& after) const;
+  std::span<const Member> new_keys(const Value& old, const Value& new_key) const;
+  std::span<const Member> as_held(const Link& link, std::span<const Member> keys) const;
+  Identity referring_nodes(const Referrer& referrer, const Value& row) const;
+  const Value& old_row(const Value& before) const { return before.kind == GRAFT_MAP ? before : key_; }
   void write_join(const Value& before, const Value& after, bool is_update);
   void require_values() const;
   void remove_by_row(const Value& row);

@@ -112,3 +112,34 @@ def test_a_changed_primary_key_loses_no_large_value(target, request, kafka, work
     else:
         assert "an id cannot change" in worker.await_state(name, "FAILED")["trace"]
     assert graph.graph() == [render_node(["Bed"], {"id": 3 if target == "neo4j" else 2, "note": "long"})]
+
+
+def test_a_rename_onto_a_key_that_is_in_use_is_refused(kafka, neo4j, worker):
+    log = ChangeLog(KEYS)
+    for key in (1, 2):
+        log.add("c", "beds", {"id": key, "note": "long"})
+    log.change_key("beds", {"id": 1}, {"id": 2, "note": UNAVAILABLE})
+    topic = kafka.create_topic(unique_name("garden") + ".public.beds")
+    kafka.produce(topic, log.records["beds"])
+    name = worker.create_connector(neo4j.connection() | MAPPING | {"topics": topic})
+    assert "already exists with label `Bed`" in worker.await_state(name, "FAILED")["trace"]
+    assert neo4j.graph() == [render_node(["Bed"], {"id": key, "note": "long"}) for key in (1, 2)]
+
+
+def test_mysql_rows_that_a_cascade_deletes_lose_their_nodes(kafka, neo4j, worker):
+    log = ChangeLog(KEYS)
+    for key in (1, 2):
+        log.add("c", "beds", {"id": key})
+        log.add("c", "plants", {"id": key, "bed": key})
+    log.add("d", "beds", {"id": 1})
+    topics = [kafka.create_topic(f"{unique_name('garden')}.{table}") for table in ("beds", "plants")]
+    for topic, table in zip(topics, ("beds", "plants"), strict=True):
+        for source in (record.value["source"] for record in log.records[table] if record.value):
+            source |= {"connector": "mysql", "file": "bin.000001", "pos": source["lsn"], "row": 0}
+        kafka.produce(topic, log.records[table])
+    config = {"topics": ",".join(topics), "decoder.on.delete.plants": "cascade"}
+    name = worker.create_connector(neo4j.connection() | MAPPING | config)
+    for topic in topics:
+        worker.await_caught_up(kafka, name, topic)
+    bed, plant = render_node(["Bed"], {"id": 2}), render_node(["Plant"], {"id": 2, "bed": 2})
+    assert neo4j.graph() == [bed, plant, render_relationship(plant, "GROWS_IN", {}, bed)]

@@ -7,6 +7,7 @@
 
 #include "connectors/cypher/quoting.hpp"
 #include "connectors/cypher/statement.hpp"
+#include "connectors/graph/hints.hpp"
 
 namespace graft::neo4j {
 namespace {
@@ -107,6 +108,7 @@ void ServerSchema::prepare(Call call, bolt::Client& client, std::span<const Item
     for (const Change& change : changes(item)) {
       const bool is_by_source_id = change.identity.by == GRAFT_BY_SOURCE_ID;
       has_source_nodes |= is_by_source_id && change.entity == GRAFT_NODE;
+      if ((change.flags & graph::hint::renames) != 0) require_unique(call, client, change.identity);
       if ((change.flags & GRAFT_SWEEP) != 0) {
         const Identity& node = change.ends[0].node;
         swept_keys[view(node.labels[0])] = view(node.keys[0].name);
@@ -147,6 +149,23 @@ void ServerSchema::index(Call call, bolt::Client& client, uint8_t entity, std::s
   tried_indexes_.insert(subject);
 }
 
+// Nothing else would stop a rename from giving two nodes one key.
+void ServerSchema::require_unique(Call call, bolt::Client& client, const Identity& node) {
+  const graph::Selector selector = graph::selector_of(GRAFT_NODE, node, target_);
+  if (has_unique(selector)) return;
+  if (selector.labels.empty()) throw bad_record("a node without a label cannot be given another key");
+  const std::string statement = constraint_statement(selector.labels[0], selector.keys);
+  try {
+    client.connection(call).query(call, statement);
+  } catch (const bolt::Failure& failure) {
+    if (failure.status() == GRAFT_RETRY && !failure.code().contains(".Schema.")) throw;
+    throw bad_record(fmt::format("a node's key can change only under a constraint, and {} was refused: {}", statement,
+                                 failure.message()));
+  }
+  host_.log(GRAFT_LOG_INFO, "ran " + statement);
+  read(call, client.connection(call));
+}
+
 bool ServerSchema::is_indexed(uint8_t entity, const NameSet& labels, const NameSet& keys) const {
   return std::ranges::any_of(labels, [&](std::string_view label) {
     const auto [first, last] = indexes_.equal_range({entity, std::string(label)});
@@ -155,12 +174,13 @@ bool ServerSchema::is_indexed(uint8_t entity, const NameSet& labels, const NameS
   });
 }
 
-bool ServerSchema::is_unique(const graph::Selector& node) const {
-  return is_current_ && std::ranges::any_of(target_.constraints, [&](const graph::Constraint& constraint) {
-           return constraint.is_unique && constraint.entity == GRAFT_NODE &&
-                  graph::contains(node.labels, constraint.label) &&
-                  graph::includes(node.keys, graph::name_set(constraint.properties));
-         });
+bool ServerSchema::is_unique(const graph::Selector& node) const { return is_current_ && has_unique(node); }
+
+bool ServerSchema::has_unique(const graph::Selector& node) const {
+  return std::ranges::any_of(target_.constraints, [&](const graph::Constraint& constraint) {
+    return constraint.is_unique && constraint.entity == GRAFT_NODE && graph::contains(node.labels, constraint.label) &&
+           graph::includes(node.keys, graph::name_set(constraint.properties));
+  });
 }
 
 void ServerSchema::advise(const std::deque<graph::Form>& forms) {

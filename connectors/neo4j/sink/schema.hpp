@@ -38,6 +38,8 @@ class ServerSchema {
   using Indexes = std::multimap<std::pair<uint8_t, std::string>, graph::Names>;
 
   void index(Call call, bolt::Client& client, uint8_t entity, std::string_view label, std::string_view key);
+  void require_unique(Call call, bolt::Client& client, const Identity& node);
+  bool has_unique(const graph::Selector& node) const;
   bool is_indexed(uint8_t entity, const graph::NameSet& labels, const graph::NameSet& keys) const;
 
   Host host_;

@@ -1,1 +1,1 @@
-graft_unit_test(debezium database_test.cpp events_test.cpp LINK graft_converters graft_debezium graft_graph test_support)
+graft_unit_test(debezium database_test.cpp events_test.cpp LINK graft_converters graft_debezium graft_graph graft_neo4j_decoders test_support)

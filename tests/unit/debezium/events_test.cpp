@@ -48,6 +48,26 @@ struct Rows : test::Copy {
   int64_t offset = 0;
 };
 
+core::Config children(const std::string& on_delete) {
+  core::Config options{{"node.c", "(:C{!id})-[:OF]->(:T{!id: t})"}};
+  if (!on_delete.empty()) options["on.delete.c"] = on_delete;
+  return options;
+}
+
+// The rows 0 and 2 of t, to which the rows 5 and 6 of c refer.
+Rows& fill(Rows& rows, std::string_view connector) {
+  for (const std::string_view row : {R"({"id":0})", R"({"id":2})"})
+    rows.send(event('r', "null", row, "t", connector), row);
+  for (const std::string_view row : {R"({"id":5,"t":0})", R"({"id":6,"t":2})"})
+    rows.apply(event('r', "null", row, "c", connector));
+  return rows;
+}
+
+std::string in_transaction(int number, std::string written) {
+  return written.insert(written.size() - 2, fmt::format(R"(,"txId":{})", number));
+}
+
+constexpr std::string_view row_0 = R"({"id":0})";
 constexpr std::string_view lacking_row = R"({"id":1,"v":"__debezium_unavailable_value"})";
 
 // The property that a column of that schema gives, through the JSON converter.
@@ -161,7 +181,7 @@ TEST_CASE("a changed primary key that needs no rename can be sent twice") {
 }
 
 TEST_CASE("a changed key keeps the relationships whose cascade is not logged") {
-  Rows rows(core::Config{{"node.c", "(:C{!id})-[:OF]->(:T{!id: t})"}});
+  Rows rows(children("restrict"));
   rows.apply(event('r', "null", R"({"id":0,"v":1})")).apply(event('r', "null", R"({"id":5,"t":0})", "c"));
   const std::string linked = "(:C {id: 5})-[:OF]->";
   CHECK(rows.change_key(R"({"id":0,"v":1})", R"({"id":1,"v":1})", "mysql").graph() ==
@@ -173,6 +193,55 @@ TEST_CASE("a changed key keeps the relationships whose cascade is not logged") {
   CHECK_THROWS_WITH(
       rows.send(event('d', R"({"no":7,"id":2})", "null"), R"({"no":7})", R"({"__debezium.newkey":{"no":8}})"),
       ContainsSubstring("key.changes=rename"));
+}
+
+TEST_CASE("a MySQL delete does to the referring rows what the mapping says") {
+  const std::string deletion = event('d', row_0, "null", "t", "mysql");
+  const auto after_delete = [&](const core::Config& options) {
+    Rows rows(options);
+    return fill(rows, "mysql").send(deletion, row_0).graph();
+  };
+  CHECK(after_delete(children("cascade")) ==
+        Lines{"(:C {id: 6, t: 2})", "(:T {id: 2})", "(:C {id: 6, t: 2})-[:OF]->(:T {id: 2})"});
+  CHECK(after_delete(children("set-null")) ==
+        Lines{"(:C {id: 5})", "(:C {id: 6})", "(:T {id: 2})", "(:C {id: 6})-[:OF]->(:T {id: 2})"});
+  CHECK(after_delete(core::overlaid(children("set-null"), {{"node.c", "(:C{!id, of: t})-[:OF]->(:T{!id: t})"}}))[0] ==
+        "(:C {id: 5})");
+
+  for (const std::string& unsaid : {deletion, event('r', "null", R"({"id":5,"t":0})", "c", "mariadb")}) {
+    CHECK_THROWS_WITH(Rows(children("")).send(unsaid, row_0), ContainsSubstring("decoder.on.delete.c"));
+  }
+  CHECK_THROWS_WITH(after_delete(core::overlaid(children("cascade"), {{"node.g", "(:G{!id})-[:OF]->(:C{!id: c})"},
+                                                                      {"on.delete.g", "cascade"}})),
+                    ContainsSubstring("cascades to c and on to g"));
+}
+
+TEST_CASE("a MySQL cascade follows a changed key, and a tombstone that has lost its delete") {
+  Rows rows(children("cascade"));
+  CHECK(fill(rows, "mysql").change_key(row_0, R"({"id":1})", "mysql").graph().at(4) ==
+        "(:C {id: 5, t: 1})-[:OF]->(:T {id: 1})");
+  CHECK(rows.send("null", R"({"id":1})").graph().at(0) == "(:C {id: 6, t: 2})");
+}
+
+TEST_CASE("a row that is deleted and inserted again keeps its referrers, or is refused") {
+  const auto come_back = [](const std::string& on_delete, int transaction) {
+    Rows rows(children(on_delete));
+    fill(rows, "postgresql").send(in_transaction(7, event('d', row_0, "null")), row_0).send("null", row_0);
+    return rows.send(in_transaction(transaction, event('c', "null", row_0)), row_0).graph();
+  };
+  CHECK(come_back("deferred", 7).at(4) == "(:C {id: 5, t: 0})-[:OF]->(:T {id: 0})");
+  CHECK_THROWS_WITH(come_back("", 7), ContainsSubstring("decoder.on.delete.c"));
+  CHECK(come_back("restrict", 7).size() == 5);
+  CHECK(come_back("", 8).size() == 5);
+}
+
+TEST_CASE("a row between two cascades brings no deleted node back") {
+  Rows rows(core::Config{{"node.c", "(:C{!id})-[:BY]->(:T{!id: a}), -[:FOR]->(:T{!id: b})"}});
+  const Lines states{R"({"id":5,"a":1,"b":1})", R"({"id":5,"a":null,"b":1})", R"({"id":5,"a":null,"b":null})"};
+  rows.apply(event('c', "null", states[0], "c")).apply(event('d', R"({"id":1})", "null"), R"({"id":1})");
+  for (size_t step = 1; step < states.size(); ++step)
+    rows.apply(event('u', states[step - 1], states[step], "c"), R"({"id":5})");
+  CHECK(rows.graph() == Lines{"(:C {id: 5})"});
 }
 
 TEST_CASE("a join table's row that may have moved needs its large values") {
@@ -224,6 +293,11 @@ TEST_CASE("a mapping that cannot work is refused") {
   };
   refuses({{"node.t", "(:T{!id})-[:R]->(:B{!id: b}) x"}}, "column 30");
   refuses({{"relationship.j", "(:T{!id})"}}, "must be one relationship");
+  refuses({{"node.c", "(:C{!id})-[:OF]->(:T{!code: t})"}}, "other labels or keys");
+  refuses({{"relationship.j", "(:T:U{!id: a})-[:R]->(:T{!id: b})"}}, "other labels or keys");
+  refuses(children("drop"), "must be restrict");
+  refuses(children("cascade,cascade"), "must have one value");
+  refuses({{"relationship.j", "(:T{!id: a})-[:R]->(:T{!id: b})"}, {"on.delete.j", "deferred"}}, "cannot outlast");
   refuses({{"types.t", "v:Decimal"}}, "is not a column and its type");
   refuses({{"node.t", "(:T{!id})-[:HAS]->(:B{!id: b})"}, {"node.c", "(:C{!id})<-[:HAS]-(:T{!id: t})"}}, "another type");
   CHECK_NOTHROW(Rows({{"node.t", "(:T{!id})-[:IN]->(:B{!id: b})"}, {"node.b", "(:B{!id})-[:IN]->(:B{!id: up})"}}));
