@@ -198,6 +198,8 @@ void Chain::transform(Pass& pass, Flow& flow) {
 void Chain::apply(Pass& pass, const Transform& transform, Flow& flow) {
   const Instance& instance = transform.instance;
   next_.clear();
+  // A source's records have no offset by which a transform could tell the parts of one from those of the next.
+  for (size_t index = 0; index < flow.records.size(); ++index) flow.records[index].parent = flow.origins[index];
   pass.run(Stage::transform, instance, flow.origins, [&](CallFrame& call, size_t first, size_t count) {
     graft_records outputs{};
     call.check(

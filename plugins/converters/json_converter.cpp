@@ -99,8 +99,9 @@ class JsonConverter {
         Option::text("decimal.format", "How a Decimal is written. Both forms are read.")
             .choices("BASE64,NUMERIC")
             .fallback("BASE64"),
-        Option::boolean("replace.null.with.default", "Whether a null in an optional field becomes the field's default.")
-            .fallback("true"),
+        Option::boolean(
+            "replace.null.with.default",
+            "Whether an optional field that is null or absent takes its default. Unless set, only an absent one does."),
         Option::text("schema.content",
                      "With schemas.enable: the schema of messages that are read without an envelope."),
     };
@@ -111,6 +112,7 @@ class JsonConverter {
         role_(role_name(host.role())),
         has_schemas_(settings.boolean("schemas.enable")),
         format_{settings.boolean("replace.null.with.default"), settings.text("decimal.format") == "NUMERIC"},
+        absent_takes_default_(settings.text("replace.null.with.default") != "false"),
         cache_(static_cast<size_t>(settings.integer("schemas.cache.size"))) {
     if (!has_schemas_ || settings.text("schema.content").empty()) return;
     try {
@@ -189,12 +191,13 @@ class JsonConverter {
   }
 
   Value typed(const Value& payload, const Schema& schema, Arena arena) {
-    PayloadReader reader(format_.null_takes_default, arena);
+    // A schema in the config may be meant to select fields. One in an envelope is meant to describe them all.
+    PayloadReader reader({format_.null_takes_default, absent_takes_default_, fixed_schema_ != nullptr}, arena);
     const Value value = reader.read("payload", payload, schema);
     if (reader.dropped_members() && !std::exchange(noticed_dropped_, true)) {
       host_.notice(
           fmt::format("{}-undeclared", role_),
-          fmt::format("A {}'s payload has members that its schema does not declare. They are left out.", role_));
+          fmt::format("A {}'s payload has members that schema.content does not declare. They are left out.", role_));
     }
     return value;
   }
@@ -212,6 +215,7 @@ class JsonConverter {
   std::string_view role_;
   bool has_schemas_;
   PayloadFormat format_;
+  bool absent_takes_default_;
   SchemaCache cache_;
   const Schema* fixed_schema_ = nullptr;
   bool noticed_envelope_ = false;

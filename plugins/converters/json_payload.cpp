@@ -58,7 +58,11 @@ Value PayloadReader::typed(const Value& json, const Schema& schema, const Path& 
     allowance_ += earned_by_a_value;
     return with_schema(content(json, schema, path), &schema);
   }
-  if (!is_null(schema.fallback) && (null_takes_default_ || schema.optional == 0)) {
+  return without_value(schema, rules_.null_takes_default, path);
+}
+
+Value PayloadReader::without_value(const Schema& schema, bool takes_default, const Path& path) {
+  if (!is_null(schema.fallback) && (takes_default || schema.optional == 0)) {
     spend_on(schema.fallback);
     return schema.fallback;
   }
@@ -121,10 +125,21 @@ Value PayloadReader::read_struct(const Value& json, const Schema& schema, const 
     const graft_field& field = schema.fields[index];
     const Value* found = is_in_order ? &given[index].value : find(given, view(field.name));
     used += found != nullptr ? 1 : 0;
-    all[index] = {field.name, typed(found != nullptr ? *found : null_value, *field.schema, {&path, view(field.name)})};
+    const Path place{&path, view(field.name)};
+    all[index] = {field.name, found != nullptr ? typed(*found, *field.schema, place)
+                                               : without_value(*field.schema, rules_.absent_takes_default, place)};
   }
-  dropped_members_ = dropped_members_ || used < given.size();
+  if (used < given.size()) check_undeclared(json, schema, path);
   return make_map(all);
+}
+
+void PayloadReader::check_undeclared(const Value& json, const Schema& schema, const Path& path) {
+  for (const Member& each : members(json)) {
+    if (is_null(each.value) || field_schema(schema, view(each.name), 0) != nullptr) continue;
+    dropped_members_ = true;
+    if (rules_.drops_undeclared) return;
+    throw bad_record(Path{&path, view(each.name)}.text() + " is not declared by its schema, and would be lost");
+  }
 }
 
 Value PayloadReader::read_map(const Value& json, const Schema& schema, const Path& path) {

@@ -10,7 +10,13 @@ namespace graft::converters {
 // For one payload, parsed with JsonNumbers::as_written. What does not fit its schema throws bad_record.
 class PayloadReader {
  public:
-  PayloadReader(bool null_takes_default, Arena arena) : null_takes_default_(null_takes_default), arena_(arena) {}
+  struct Rules {
+    bool null_takes_default = true;
+    bool absent_takes_default = true;
+    bool drops_undeclared = true;  // otherwise such a member makes a bad record
+  };
+
+  PayloadReader(Rules rules, Arena arena) : rules_(rules), arena_(arena) {}
 
   // `name` starts the path in an error.
   Value read(std::string_view name, const Value& json, const Schema& schema);
@@ -27,6 +33,8 @@ class PayloadReader {
   };
 
   Value typed(const Value& json, const Schema& schema, const Path& path);
+  Value without_value(const Schema& schema, bool takes_default, const Path& path);
+  void check_undeclared(const Value& json, const Schema& schema, const Path& path);
   Value content(const Value& json, const Schema& schema, const Path& path);
   Value read_struct(const Value& json, const Schema& schema, const Path& path);
   Value read_map(const Value& json, const Schema& schema, const Path& path);
@@ -35,7 +43,7 @@ class PayloadReader {
   void spend(int64_t values);
   void spend_on(const Value& fallback);
 
-  bool null_takes_default_;
+  Rules rules_;
   Arena arena_;
   bool dropped_members_ = false;
   // Absent fields and defaults take no room in a payload, so a small one could stand for any number of values.

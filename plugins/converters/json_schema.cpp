@@ -97,7 +97,7 @@ const Schema* schema_from_json(const Value& json, Arena arena) {
     schema.items = part(json, "values", arena);
   }
   if (const Value& fallback = get(json, "default"); !is_null(fallback)) {
-    schema.fallback = PayloadReader(true, arena).read("a schema's default", fallback, schema);
+    schema.fallback = PayloadReader({}, arena).read("a schema's default", fallback, schema);
   }
   return &schema;
 }

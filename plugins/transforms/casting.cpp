@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <strings.h>
 
+#include <cerrno>
 #include <charconv>
 #include <cmath>
 
@@ -29,53 +30,41 @@ std::optional<int64_t> integer_of(const Value& value) {
   return epoch_millis(value);
 }
 
-int64_t wrapped(int64_t number, unsigned bits) { return (number << (64 - bits)) >> (64 - bits); }
-
-Casted narrowed(int64_t number, unsigned bits, bool has_overflown) {
-  return {make_int(wrapped(number, bits)), has_overflown || wrapped(number, bits) != number};
-}
-
-// Java clamps a float to a long or an int, and then wraps that to a short or a byte.
-Casted float_to_integer(double real, unsigned bits) {
-  if (std::isnan(real)) return {make_int(0), true};
-  const int64_t largest = bits == 64 ? INT64_MAX : INT32_MAX;
-  const double limit = bits == 64 ? 0x1p63 : 0x1p31;
-  if (real >= limit) return narrowed(largest, bits, true);
-  if (std::trunc(real) < -limit) return narrowed(-largest - 1, bits, true);
-  return narrowed(static_cast<int64_t>(real), bits, false);
-}
-
-Casted decimal_to_integer(std::string_view decimal, unsigned bits) {
-  const std::string_view whole = decimal.substr(0, decimal.find('.'));
-  const bool is_negative = whole.starts_with('-');
-  uint64_t low_bits = 0;
-  for (const char digit : whole.substr(is_negative ? 1 : 0)) low_bits = low_bits * 10 + (digit - '0');
-  int64_t exact = 0;
-  const bool fits = std::from_chars(whole.begin(), whole.end(), exact).ec == std::errc();
-  return narrowed(static_cast<int64_t>(is_negative ? -low_bits : low_bits), bits, !fits);
-}
+bool fits(int64_t number, unsigned bits) { return (number << (64 - bits)) >> (64 - bits) == number; }
 
 Value parse_integer(std::string_view digits, unsigned bits) {
   if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
   int64_t number = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end() || wrapped(number, bits) != number) {
+  if (error != std::errc() || end != digits.end() || !fits(number, bits)) {
     throw bad_record(fmt::format("the string is no whole number that fits int{}", bits));
   }
   return make_int(number);
 }
 
-Casted to_integer(const Value& value, unsigned bits) {
-  if (const auto number = integer_of(value)) return narrowed(*number, bits, false);
-  if (value.kind == GRAFT_FLOAT) return float_to_integer(real_of(value), bits);
-  if (value.kind == GRAFT_DECIMAL) return decimal_to_integer(view(value), bits);
-  if (value.kind == GRAFT_STRING) return {parse_integer(view(value), bits)};
-  refuse(value, "a number or a boolean");
+// Without its fraction.
+std::optional<int64_t> to_int64(const Value& value) {
+  if (const auto number = integer_of(value)) return number;
+  if (value.kind == GRAFT_FLOAT) {
+    const double real = real_of(value);
+    return real >= -0x1p63 && real < 0x1p63 ? std::optional(static_cast<int64_t>(real)) : std::nullopt;
+  }
+  if (value.kind != GRAFT_DECIMAL) refuse(value, "a number or a boolean");
+  const std::string_view whole = view(value).substr(0, view(value).find('.'));
+  int64_t number = 0;
+  if (std::from_chars(whole.begin(), whole.end(), number).ec != std::errc()) return std::nullopt;
+  return number;
+}
+
+std::optional<Value> to_integer(const Value& value, unsigned bits) {
+  if (value.kind == GRAFT_STRING) return parse_integer(view(value), bits);
+  const std::optional<int64_t> number = to_int64(value);
+  return number && fits(*number, bits) ? std::optional(make_int(*number)) : std::nullopt;
 }
 
 // Java's grammar is C's, with blanks around, perhaps a suffix, and its own two names.
 template <class Float>
-Float parse_float(std::string_view typed) {
+std::optional<Float> parse_float(std::string_view typed) {
   const auto is_blank = [](unsigned char letter) { return letter <= ' '; };
   while (!typed.empty() && is_blank(typed.front())) typed.remove_prefix(1);
   while (!typed.empty() && is_blank(typed.back())) typed.remove_suffix(1);
@@ -85,18 +74,25 @@ Float parse_float(std::string_view typed) {
   if (is_number && std::string_view("fFdD").contains(typed.back())) typed.remove_suffix(1);
   const std::string terminated(typed);
   char* end = nullptr;
+  errno = 0;
   const auto number = static_cast<Float>(std::is_same_v<Float, float> ? std::strtof(terminated.c_str(), &end)
                                                                       : std::strtod(terminated.c_str(), &end));
   if (!(is_number || bare == "NaN" || bare == "Infinity") || end != terminated.c_str() + terminated.size()) {
     throw bad_record("the string is no number");
   }
+  if (errno == ERANGE && (std::isinf(number) || number == 0)) return std::nullopt;
   return number;
 }
 
 template <class Float>
-Float to_float(const Value& value) {
+std::optional<Float> to_float(const Value& value) {
   if (const auto number = integer_of(value)) return static_cast<Float>(*number);
-  if (value.kind == GRAFT_FLOAT) return static_cast<Float>(real_of(value));
+  if (value.kind == GRAFT_FLOAT) {
+    const double real = real_of(value);
+    const auto rounded = static_cast<Float>(real);
+    const bool is_in_range = std::isinf(rounded) == std::isinf(real) && (rounded == 0) == (real == 0);
+    return is_in_range ? std::optional(rounded) : std::nullopt;
+  }
   if (value.kind == GRAFT_DECIMAL || value.kind == GRAFT_STRING) return parse_float<Float>(view(value));
   refuse(value, "a number");
 }
@@ -147,28 +143,37 @@ std::string to_text(const Value& value) {
   }
 }
 
-bool to_boolean(const Value& value) {
-  if (value.kind != GRAFT_STRING) return to_integer(value, 64).value.as.integer != 0;
-  return value.size == 4 && strncasecmp(value.as.bytes, "true", 4) == 0;
+std::optional<bool> to_boolean(const Value& value) {
+  if (value.kind == GRAFT_FLOAT && std::isnan(value.as.real)) return std::nullopt;
+  if (value.kind != GRAFT_STRING) return to_int64(value) != 0;
+  const auto says = [&](std::string_view word) {
+    return value.size == word.size() && strncasecmp(value.as.bytes, word.data(), word.size()) == 0;
+  };
+  return says("true") || says("false") ? std::optional(says("true")) : std::nullopt;
 }
 
 }  // namespace
 
-Casted cast(const Value& value, uint32_t type, Arena arena) {
-  if (is_null(value)) return {null_value};
+std::optional<Value> cast_if_it_fits(const Value& value, uint32_t type, Arena arena) {
+  if (is_null(value)) return null_value;
   switch (type) {
     case GRAFT_SCHEMA_BOOLEAN:
-      return {make_bool(to_boolean(value))};
+      return to_boolean(value).transform(make_bool);
     case GRAFT_SCHEMA_FLOAT32:
-      return {make_float(widen(to_float<float>(value)))};
+      return to_float<float>(value).transform([](float number) { return make_float(widen(number)); });
     case GRAFT_SCHEMA_FLOAT64:
-      return {make_float(to_float<double>(value))};
+      return to_float<double>(value).transform(make_float);
     case GRAFT_SCHEMA_STRING:
-      if (value.kind == GRAFT_STRING || value.kind == GRAFT_DECIMAL) return {make_string(view(value))};
-      return {make_string(arena.copy(to_text(value)))};
+      if (value.kind == GRAFT_STRING || value.kind == GRAFT_DECIMAL) return make_string(view(value));
+      return make_string(arena.copy(to_text(value)));
     default:
       return to_integer(value, 8U << (type - GRAFT_SCHEMA_INT8));
   }
+}
+
+Value cast(const Value& value, uint32_t type, Arena arena) {
+  if (const std::optional<Value> result = cast_if_it_fits(value, type, arena)) return *result;
+  throw bad_record(fmt::format("the value does not fit {}", cast_type_names.at(type - GRAFT_SCHEMA_BOOLEAN)));
 }
 
 std::optional<int64_t> epoch_millis(const Value& value) {

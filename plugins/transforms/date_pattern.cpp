@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <ctime>
+#include <optional>
 #include <span>
 #include <stdexcept>
 
@@ -27,13 +28,11 @@ constexpr std::array<std::string_view, 2> eras{"BC", "AD"};
 constexpr std::array<std::string_view, 2> halves{"AM", "PM"};
 constexpr std::array<std::string_view, 2> utc_names{"UTC", "Coordinated Universal Time"};
 
-constexpr int64_t first_gregorian_day = -141'427;  // 15 October 1582
-
 // Days since 1970. January is 0, and a month may lie outside its year.
-int64_t first_of_month(int64_t year, int64_t month, bool is_julian) {
+int64_t first_of_month(int64_t year, int64_t month) {
   // From March, so that the leap day comes last.
   year += floor_divide(month - 2, 12);
-  const int64_t skipped = is_julian ? 2 : floor_divide(year, 100) - floor_divide(year, 400);
+  const int64_t skipped = floor_divide(year, 100) - floor_divide(year, 400);
   constexpr int64_t days_before_1970 = 719'468;
   return year * 365 + floor_divide(year, 4) - skipped + (floor_remainder(month - 2, 12) * 153 + 2) / 5 -
          days_before_1970;
@@ -41,13 +40,12 @@ int64_t first_of_month(int64_t year, int64_t month, bool is_julian) {
 
 struct Day {
   explicit Day(int64_t days) : weekday(floor_remainder(days + 4, 7)) {
-    const bool is_julian = days < first_gregorian_day;
-    year = 1971 + floor_divide(days * 400, is_julian ? 146'100 : 146'097);
-    while (first_of_month(year, 0, is_julian) > days) --year;
-    of_year = days - first_of_month(year, 0, is_julian);
+    year = 1971 + floor_divide(days * 400, 146'097);
+    while (first_of_month(year, 0) > days) --year;
+    of_year = days - first_of_month(year, 0);
     month = of_year / 31;
-    if (first_of_month(year, month + 1, is_julian) <= days) ++month;
-    of_month = days - first_of_month(year, month, is_julian);
+    if (first_of_month(year, month + 1) <= days) ++month;
+    of_month = days - first_of_month(year, month);
   }
 
   // All but the year count from 0, and a week starts on Sunday.
@@ -114,6 +112,7 @@ class Reader {
 
   bool read(const Element& element, bool is_before_number) {
     if (element.letter == 0) return take(element.literal);
+    if (element.is_fraction) return read_fraction(is_before_number ? element.count : rest_.size());
     if (is_numeric(element)) return read_number(element, is_before_number);
     int64_t ignored = 0;
     // clang-format off
@@ -121,19 +120,22 @@ class Reader {
       case 'G': return take_name(eras, era_);
       case 'M': case 'L': return take_name(months, month_) || take_name(months, month_, 3);
       case 'E': return take_name(weekdays, ignored) || take_name(weekdays, ignored, 3);
-      case 'a': return take_name(halves, half_);
+      case 'a': return take_name(halves, half_.emplace());
       case 'X': return skip_blanks(), take("Z") || read_offset(element.count > 1, element.count == 3);
       default: return skip_blanks(), read_zone();
     }
     // clang-format on
   }
 
-  DatePattern::Parsed result() const {
+  bool is_at_end() { return skip_blanks(), rest_.empty(); }
+
+  int64_t result() const {
+    if (is_twelve_ && !half_)
+      throw bad_record("the format has h without a, so 12 may be noon or midnight. H counts 24 hours");
     const int64_t year = era_ == 0 ? 1 - year_ : year_;
     const int64_t month = is_day_of_year_ ? 0 : month_;
-    int64_t days = first_of_month(year, month, false) + day_ - 1;
-    if (days < first_gregorian_day) days = first_of_month(year, month, true) + day_ - 1;
-    const int64_t hour = hour_ + (is_hour_of_half_ ? half_ * 12 : 0);
+    const int64_t days = first_of_month(year, month) + day_ - 1;
+    const int64_t hour = hour_ + (is_hour_of_half_ ? half_.value_or(0) * 12 : 0);
     int64_t millis = 0;
     if (__builtin_mul_overflow(days, millis_per_day, &millis) ||
         __builtin_add_overflow(millis, ((hour * 60 + minute_ - offset_) * 60 + second_) * 1000 + milli_, &millis)) {
@@ -141,8 +143,11 @@ class Reader {
     }
     const Day day(days);
     const auto is_below = [](int64_t number, int64_t limit) { return number >= 0 && number < limit; };
-    return {millis, rest_.empty() && day.year == year && (is_day_of_year_ || day.month == month) &&
-                        is_below(hour, 24) && is_below(minute_, 60) && is_below(second_, 60) && is_below(milli_, 1000)};
+    const bool is_date = day.year == year && (is_day_of_year_ || day.month == month);
+    const bool is_time = is_below(hour_, is_hour_of_half_ && half_ ? 12 : 24) && is_below(minute_, 60) &&
+                         is_below(second_, 60) && is_below(milli_, 1000);
+    if (!is_date || !is_time) throw bad_record("the string names a day or a time that does not exist");
+    return millis;
   }
 
  private:
@@ -177,6 +182,7 @@ class Reader {
     const bool has_two_digits = end - rest_.begin() == 2 && number >= 0;
     rest_ = {end, rest_.end()};
     const char letter = element.letter;
+    if (letter == 'h' || letter == 'H') is_twelve_ = letter == 'h' && number == 12;
     // clang-format off
     switch (letter) {
       case 'y': year_ = element.count <= 2 && has_two_digits ? in_near_century(number) : number; break;
@@ -191,6 +197,14 @@ class Reader {
     }
     // clang-format on
     return true;
+  }
+
+  // What is finer than a millisecond is dropped, as it is from a Unix time.
+  bool read_fraction(size_t most) {
+    const std::string_view digits = rest_.substr(0, std::min(most, rest_.find_first_not_of("0123456789")));
+    milli_ = 0;
+    for (size_t place = 0; place < 3; ++place) milli_ = milli_ * 10 + (place < digits.size() ? digits[place] - '0' : 0);
+    return !digits.empty() && take(digits);
   }
 
   bool take_digits(size_t count, unsigned limit, unsigned& number) {
@@ -218,10 +232,12 @@ class Reader {
 
   std::string_view rest_;
   int64_t era_ = 1, year_ = 1970, month_ = 0, day_ = 1;
-  int64_t half_ = 0, hour_ = 0, minute_ = 0, second_ = 0, milli_ = 0;
+  std::optional<int64_t> half_;
+  int64_t hour_ = 0, minute_ = 0, second_ = 0, milli_ = 0;
   int64_t offset_ = 0;  // in minutes
   bool is_day_of_year_ = false;
   bool is_hour_of_half_ = true;
+  bool is_twelve_ = false;
 };
 
 }  // namespace
@@ -244,7 +260,9 @@ DatePattern::DatePattern(std::string_view pattern) : pattern_(pattern) {
         throw std::invalid_argument(fmt::format(
             "{} means nothing in a SimpleDateFormat pattern. Text goes in single quotes.", pattern.substr(at, count)));
       }
-      elements_.push_back({letter, count});
+      const bool follows_point =
+          !elements_.empty() && (elements_.back().literal == "." || elements_.back().literal == ",");
+      elements_.push_back({letter, count, "", letter == 'S' && follows_point});
       at += count;
     }
   }
@@ -264,6 +282,10 @@ std::string DatePattern::format(int64_t millis) const {
       continue;
     }
     const int64_t number = number_for(element.letter, day, millis);
+    if (element.is_fraction) {
+      out += fmt::format("{:0<{}}", fmt::format("{:03}", number), element.count);
+      continue;
+    }
     const bool is_short_year = element.count == 2 && (element.letter == 'y' || element.letter == 'Y');
     const fmt::format_int digits(std::abs(is_short_year ? number % 100 : number));
     if (number < 0) out += '-';
@@ -272,7 +294,7 @@ std::string DatePattern::format(int64_t millis) const {
   return out;
 }
 
-DatePattern::Parsed DatePattern::parse(std::string_view text) const {
+int64_t DatePattern::parse(std::string_view text) const {
   if (is_by_week_) {
     throw bad_record(
         fmt::format("the format {} goes by weeks, which can be written but not read. The year is y, not Y", pattern_));
@@ -283,6 +305,7 @@ DatePattern::Parsed DatePattern::parse(std::string_view text) const {
       throw bad_record("the string does not match the format " + pattern_);
     }
   }
+  if (!reader.is_at_end()) throw bad_record("the string goes on after the end of the format " + pattern_);
   return reader.result();
 }
 

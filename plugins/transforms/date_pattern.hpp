@@ -1,4 +1,5 @@
-// The patterns of Java's SimpleDateFormat, in UTC and American English, with its Julian calendar before 1582.
+// The patterns of Java's SimpleDateFormat, in UTC and American English. As in ISO 8601, the calendar is
+// always the Gregorian one, and digits after a decimal point are a fraction.
 #pragma once
 
 #include <cstdint>
@@ -17,17 +18,14 @@ class DatePattern {
 
   std::string format(int64_t millis) const;
 
-  struct Parsed {
-    int64_t millis;
-    bool is_exact;  // false if a field rolled over into the next, or text was left
-  };
-  // Throws bad_record.
-  Parsed parse(std::string_view text) const;
+  // The whole text, as milliseconds since 1970. Throws bad_record, also for a time that does not exist.
+  int64_t parse(std::string_view text) const;
 
   struct Element {
     char letter = 0;  // 0 for a literal
     size_t count = 0;
     std::string literal;
+    bool is_fraction = false;  // an S after a point or a comma
   };
 
  private:

@@ -45,8 +45,8 @@ class Cast : public Transform {
         const uint32_t type = type_named(setup, trimmed(pair->second));
         reshaper_.change(setup, FieldPath(setup, "spec", trimmed(pair->first)),
                          {[type](const Schema* old, Arena arena) { return cast_schema(*old, type, arena); },
-                          [this, type](const Value& old, const Schema*, const Context& context) {
-                            return casted(old, type, context.arena);
+                          [type](const Value& old, const Schema*, const Context& context) {
+                            return cast(old, type, context.arena);
                           }});
       } else if (spec.size() == 1 && !item.contains(':')) {
         whole_type_ = type_named(setup, item);
@@ -58,8 +58,7 @@ class Cast : public Transform {
 
  private:
   static uint32_t type_named(const Settings& settings, std::string_view typed) {
-    // From GRAFT_SCHEMA_BOOLEAN on.
-    constexpr std::array types{"boolean", "int8", "int16", "int32", "int64", "float32", "float64", "string"};
+    const auto& types = cast_type_names;
     for (uint32_t index = 0; index < types.size(); ++index) {
       if (strcasecmp(types[index], std::string(typed).c_str()) == 0) return GRAFT_SCHEMA_BOOLEAN + index;
     }
@@ -69,7 +68,9 @@ class Cast : public Transform {
 
   static Schema* cast_schema(const Schema& old, uint32_t type, Arena arena) {
     Schema* schema = arena.make(Schema{.type = type, .optional = old.optional});
-    schema->fallback = with_schema(cast(with_schema(old.fallback, &old), type, arena).value, schema);
+    // A default that does not fit is no fault of a record that has a value.
+    schema->fallback =
+        with_schema(cast_if_it_fits(with_schema(old.fallback, &old), type, arena).value_or(null_value), schema);
     return schema;
   }
 
@@ -84,19 +85,10 @@ class Cast : public Transform {
     return schema;
   }
 
-  Value casted(const Value& value, uint32_t type, Arena arena) {
-    const Casted result = cast(value, type, arena);
-    if (result.has_overflown) {
-      notice_once("cast-overflow",
-                  "Cast met a number that does not fit its new type. As in Kafka Connect, it is wrapped or clamped.");
-    }
-    return result.value;
-  }
-
   Value changed(const Value& value, const Context& context) override {
     if (is_null(value)) return value;
     if (whole_type_ == 0) return reshaper_.apply(value, context);
-    const Value result = casted(value, whole_type_, context.arena);
+    const Value result = cast(value, whole_type_, context.arena);
     if (value.schema == nullptr) return result;
     return with_schema(result,
                        schemas_.of(*value.schema, context, [&] { return whole_schema(*value.schema, context.arena); }));
@@ -175,7 +167,7 @@ class MaskField : public Transform {
     if (old.kind == GRAFT_DECIMAL) return make_decimal(number_);
     const uint32_t widest = old.kind == GRAFT_INT ? GRAFT_SCHEMA_INT64 : GRAFT_SCHEMA_FLOAT64;
     const bool has_width = old.schema != nullptr && old.schema->type >= GRAFT_SCHEMA_INT8 && old.schema->type < widest;
-    return cast(make_decimal(number_), has_width ? old.schema->type : widest, arena).value;
+    return cast(make_decimal(number_), has_width ? old.schema->type : widest, arena);
   }
 
   Value changed(const Value& value, const Context& context) override {

@@ -78,7 +78,7 @@ Value FieldPath::read(const Value& root, bool null_takes_default) const {
       value = get(value, steps[step]);
       continue;
     }
-    const bool takes_default = !is_null(value) && (null_takes_default || step + 1 < steps.size());
+    const bool takes_default = null_takes_default && !is_null(value);
     value = field_of(value, index_in(*value.schema, steps[step], *this));
     if (takes_default) value = or_default(value);
   }

@@ -72,9 +72,10 @@ class Flatten : public Transform {
   static constexpr const char* name = "org.apache.kafka.connect.transforms.Flatten";
   static constexpr const char* doc = "Brings nested fields to the top, under joined names. Lists stay whole.";
 
-  static Options options() { return {Option::text("delimiter", "What joins the names.").fallback(".")}; }
+  static Options options() { return {Option::text("delimiter", "What joins the names.").fallback("."), null_option}; }
 
-  explicit Flatten(const Setup& setup) : Transform(setup), delimiter_(setup.text("delimiter")) {}
+  explicit Flatten(const Setup& setup)
+      : Transform(setup), delimiter_(setup.text("delimiter")), takes_default_(nulls_take_defaults(setup)) {}
 
  private:
   // Each name repeats those of its parents, so a small record could ask for a great deal.
@@ -143,9 +144,10 @@ class Flatten : public Transform {
     return struct_schema(flat.span(), schema, arena);
   }
 
-  static void add_values(const Value& parent, const Schema& target, ArenaVector<Member>& flat) {
+  void add_values(const Value& parent, const Schema& target, ArenaVector<Member>& flat) const {
     for (size_t index = 0; index < parent.schema->field_count; ++index) {
-      const Value value = is_null(parent) ? field_of(parent, index) : or_default(field_of(parent, index));
+      const Value value =
+          takes_default_ && !is_null(parent) ? or_default(field_of(parent, index)) : field_of(parent, index);
       if (value.schema->type == GRAFT_SCHEMA_STRUCT) {
         add_values(value, target, flat);
       } else {
@@ -172,6 +174,7 @@ class Flatten : public Transform {
   }
 
   std::string_view delimiter_;
+  bool takes_default_;
   size_t name_bytes_ = 0;
   SchemaCache<const Schema*> schemas_;
 };

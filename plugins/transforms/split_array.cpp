@@ -55,11 +55,11 @@ class SplitArray : public Transform {
     return keeps_empty_ ? made_optional(list.items, arena) : list.items;
   }
 
-  // The parts that an earlier split made of one record of Kafka's share its allowance.
+  // The parts that an earlier split made of one record share its allowance. The host gives them one `parent`.
   size_t& repeated_for(const Context& context) {
     const Record& record = context.record;
-    const std::tuple origin(context.batch, record.partition, record.offset, record.timestamp);
-    if (std::exchange(origin_, origin) != origin || record.offset < 0) repeated_ = 0;
+    const std::tuple origin(context.batch, record.parent, record.offset);
+    if (std::exchange(origin_, origin) != origin) repeated_ = 0;
     return repeated_;
   }
 
@@ -107,7 +107,7 @@ class SplitArray : public Transform {
   bool takes_default_;
   Value item_{};
   Value index_{};
-  std::tuple<uint64_t, int32_t, int64_t, int64_t> origin_;
+  std::tuple<uint64_t, uint32_t, int64_t> origin_;
   size_t repeated_ = 0;
 };
 

@@ -86,22 +86,14 @@ class TimestampConverter : public Transform {
 
   int64_t parsed(std::string_view content) {
     if (!pattern_) throw bad_record("the time is a string, so the transform needs a \"format\"");
-    const auto [millis, is_exact] = pattern_->parse(content);
-    if (!is_exact) {
-      notice_once("timestamp-inexact",
-                  "TimestampConverter read a string that does not quite fit its format. As in Kafka Connect, text "
-                  "behind it is ignored, a field that is too large rolls over, and S counts whole milliseconds.");
-    }
-    return millis;
+    return pattern_->parse(content);
   }
 
-  int64_t scaled(int64_t number, int64_t factor, int64_t divisor) {
+  static int64_t scaled(int64_t number, int64_t factor, int64_t divisor) {
     int64_t product = 0;
-    if (!__builtin_mul_overflow(number, factor, &product)) return product / divisor;
-    notice_once(
-        "timestamp-clamped",
-        "TimestampConverter met a time beyond 64 bits in its unix.precision. As in Kafka Connect, it is clamped.");
-    return number < 0 ? INT64_MIN : INT64_MAX;
+    if (__builtin_mul_overflow(number, factor, &product))
+      throw bad_record("the time is beyond 64 bits. Is \"unix.precision\" right?");
+    return product / divisor;
   }
 
   Value from_millis(int64_t millis, Arena arena) {

@@ -34,10 +34,6 @@ void Transform::apply(const Context& context, Output<Record> output) {
   output.add(record);
 }
 
-void Transform::notice_once(std::string_view id, std::string_view message) {
-  if (!std::exchange(has_noticed_, true)) host_.notice(id, message);
-}
-
 void require_items(const Settings& settings, std::string_view key) {
   if (settings.text(key).empty()) settings.complain(key, "the list is empty.");
 }

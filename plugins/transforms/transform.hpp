@@ -14,7 +14,6 @@ namespace graft::transforms {
 using Part = Value Record::*;
 
 struct Setup : Settings {
-  Host host;
   Part part;  // the key or the value
 };
 
@@ -26,7 +25,7 @@ struct Context {
 
 class Transform {
  public:
-  explicit Transform(const Setup& setup) : part_(setup.part), host_(setup.host) {}
+  explicit Transform(const Setup& setup) : part_(setup.part) {}
   Transform(const Transform&) = delete;
   Transform& operator=(const Transform&) = delete;
   virtual ~Transform() = default;
@@ -39,14 +38,10 @@ class Transform {
   virtual Value changed(const Value& value, const Context& /*context*/) { return value; }
 
   Part part() const { return part_; }
-  // For a result that is Kafka Connect's, but hardly what the user meant.
-  void notice_once(std::string_view id, std::string_view message);
 
  private:
   Part part_;
-  Host host_;
   uint64_t batch_ = 0;
-  bool has_noticed_ = false;
 };
 
 // A schema may lie in its batch's arena, so its address names it only within one call. What is derived from it goes
@@ -76,7 +71,7 @@ class SchemaCache {
 
 inline constexpr Option null_option =
     Option::boolean("replace.null.with.default", "Whether a null field of a struct takes its schema's default.")
-        .fallback("true");
+        .fallback("false");
 
 inline bool nulls_take_defaults(const Settings& settings) { return settings.boolean(null_option.raw().name); }
 
@@ -101,9 +96,9 @@ class Catalog {
 
  private:
   template <class T, Part part>
-  static graft_status create(const graft_host* host, graft_call* raw, graft_settings settings, void** self) {
+  static graft_status create(const graft_host* /*host*/, graft_call* raw, graft_settings settings, void** self) {
     const Call call(raw);
-    return call.guarded([&] { *self = static_cast<Transform*>(new T(Setup{{settings, call}, Host(host), part})); });
+    return call.guarded([&] { *self = static_cast<Transform*>(new T(Setup{{settings, call}, part})); });
   }
 
   void declare(const char* name, const char* suffix, const char* doc, const Options& options,

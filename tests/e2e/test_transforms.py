@@ -1,7 +1,9 @@
 """Graft's transforms beside Apache Kafka's own, on the same records; and in a worker."""
 
+import base64
 import ctypes
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -10,7 +12,7 @@ import pytest
 
 from stack.connect_server import run_kafka_chains
 from stack.paths import GRAFT, ROOT
-from transform_cases import GROUPS, PACKAGE, REFUSED
+from transform_cases import BAD, DIFFERENCES, GROUPS, PACKAGE, REFUSED
 
 RUN_CHAINS = GRAFT.parents[1] / "tests/unit/transforms/run_chains"
 EXAMPLE = ROOT / "examples/transforms"
@@ -23,13 +25,22 @@ FAILS_ONLY_IN_KAFKA = {
 }
 
 
+def keeping_nulls(config):
+    """Graft's default, spelled out."""
+    aliases = config["transforms"].split(",")
+    return {f"transforms.{alias}.replace.null.with.default": "false" for alias in aliases} | config
+
+
 @pytest.fixture(scope="module")
 def results():
     """For each group, Graft's and Kafka's outcomes by config and record. A text is a refusal."""
     groups = GROUPS | {"refused": ([], REFUSED)}
     cases = [{"records": records, "configs": configs} for records, configs in groups.values()]
-    ours = json.loads(subprocess.check_output(RUN_CHAINS, input=json.dumps(cases).encode()))
-    return dict(zip(groups, zip(ours, run_kafka_chains(cases), strict=True), strict=True))
+    for_kafka = [case | {"configs": [keeping_nulls(config) for config in case["configs"]]} for case in cases]
+    differing = [{"records": [record], "configs": [config]} for (config, record), _, _ in DIFFERENCES]
+    ours = json.loads(subprocess.check_output(RUN_CHAINS, input=json.dumps(cases + differing).encode()))
+    theirs = run_kafka_chains(for_kafka + differing)
+    return dict(zip([*groups, *range(len(differing))], zip(ours, theirs, strict=True), strict=True))
 
 
 def float32(text):
@@ -47,10 +58,32 @@ def comparable(outcome, number=float):
     return json.dumps(parsed, sort_keys=True)
 
 
-def is_deliberate(config, ours, theirs):
+def is_bent(config, record, theirs):
+    """Whether Kafka's cast or mask gave another value than it was given, by more than a fraction or a rounding."""
+    given, result = json.loads(record["value"]), json.loads(theirs[0]["value"])["payload"]
+    value = given["payload"]
+    if isinstance(value, dict):
+        value, result = value["f"], result["f"]
+    if value is None:
+        return False
+    if "Decimal" in str(given["schema"]):
+        value = int.from_bytes(base64.b64decode(value), signed=True) / 100
+    value = config.get("transforms.t0.replacement", value)
+    if isinstance(result, bool):
+        return str(value).lower() not in ("true", "false")
+    if isinstance(result, int):
+        return result != int(float(value) if isinstance(value, str) else value)
+    return math.isinf(float(result)) and "Infinity" not in str(value)
+
+
+def is_deliberate(config, record, ours, theirs):
     transform = config["transforms.t0.type"].removeprefix(PACKAGE).partition("$")[0]
     if isinstance(theirs, str):
         return transform in FAILS_ONLY_IN_KAFKA and bool(re.search(FAILS_ONLY_IN_KAFKA[transform], theirs))
+    if "does not fit" in ours:
+        return is_bent(config, record, theirs)
+    if 'Is "unix.precision" right' in ours:
+        return "1709288100123456789" in record["value"] and config["transforms.t0.unix.precision"] == "seconds"
     # Java before 19 writes some floats with a needless digit.
     is_float32 = config.get("transforms.t0.spec", "").endswith("float32")
     return is_float32 and comparable(ours, float32) == comparable(theirs, float32)
@@ -63,9 +96,18 @@ def test_records_are_those_of_kafkas_transforms(results, group):
     for config, our_row, their_row in zip(configs, *results[group], strict=True):
         assert not isinstance(our_row, str) and not isinstance(their_row, str), (config, our_row, their_row)
         for record, ours, theirs in zip(records, our_row, their_row, strict=True):
-            if comparable(ours) != comparable(theirs) and not is_deliberate(config, ours, theirs):
+            if comparable(ours) != comparable(theirs) and not is_deliberate(config, record, ours, theirs):
                 differences.append(f"{config}\n  on    {record}\n  Graft {ours}\n  Kafka {theirs}")
     assert not differences, "\n".join(differences[:10])
+
+
+def test_the_differences_are_those_in_the_manual(results):
+    def payload(side):
+        ((outcome,),) = side
+        return BAD if isinstance(outcome, str) else json.loads(outcome[0]["value"])["payload"]
+
+    for index, (case, kafkas, grafts) in enumerate(DIFFERENCES):
+        assert [payload(side) for side in results[index]] == [grafts, kafkas], case
 
 
 def test_both_refuse_the_same_configs(results):

@@ -115,14 +115,17 @@ TEST_CASE("an envelope means the same in any layout, cached or not") {
 }
 
 TEST_CASE("JsonConverter's options") {
-  const std::string message = envelope(plant, R"({"kind":null,"tag":1,"other":2})");
+  const std::string message = envelope(plant, R"({"kind":null,"tag":1})");
   Converter usual(json_converter());
-  CHECK(to_json(usual.read(message)) == R"({"tag":1,"kind":"pear"})");
-  CHECK_THAT(usual.report().notices.at(0), ContainsSubstring("does not declare"));
-  CHECK(to_json(Converter(json_converter(), {{"replace.null.with.default", "false"}}).read(message)) ==
-        R"({"tag":1,"kind":null})");
-  CHECK(to_json(Converter(json_converter(), {{"schema.content", plant}}).read(R"({"tag":3})")) ==
-        R"({"tag":3,"kind":"pear"})");
+  CHECK(to_json(usual.read(message)) == R"({"tag":1,"kind":null})");
+  CHECK(usual.write(usual.read(message)) == envelope(plant, R"({"tag":1,"kind":null})"));
+  CHECK(to_json(Converter(json_converter(), {{"replace.null.with.default", "true"}}).read(message)) ==
+        R"({"tag":1,"kind":"pear"})");
+  CHECK(to_json(Converter(json_converter(), {{"replace.null.with.default", "false"}})
+                    .read(envelope(plant, R"({"tag":1})"))) == R"({"tag":1,"kind":null})");
+  Converter selecting(json_converter(), {{"schema.content", plant}});
+  CHECK(to_json(selecting.read(R"({"tag":3,"other":2})")) == R"({"tag":3,"kind":"pear"})");
+  CHECK_THAT(selecting.report().notices.at(0), ContainsSubstring("does not declare"));
   CHECK_THROWS_AS(Converter(json_converter(), {{"schema.content", R"({"type":"float64"})"}}), core::Refusal);
 
   const Value price = usual.read(envelope(decimal, "12.5"));
@@ -145,6 +148,7 @@ TEST_CASE("a payload that does not fit its schema is refused, never bent") {
   refuses(plant, R"({"tag":1.5})", "payload.tag is a number that is no 64-bit integer");
   refuses(plant, R"({"tag":1,"kind":2})", "payload.kind is an integer");
   refuses(plant, "{}", "payload.tag is missing");
+  refuses(plant, R"({"tag":1,"other":2})", "payload.other is not declared");
   refuses(R"({"type":"int64"})", "18446744073709551617", "no 64-bit integer");
   refuses("null", "18446744073709551617", "does not fit in 64 bits");
   refuses(R"({"type":"float"})", "1e39", "out of range");

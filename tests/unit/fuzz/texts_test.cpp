@@ -153,7 +153,7 @@ TEST_CASE("damaged date formats, and dates", "[fuzz]") {
        {.rounds = 1000}, [](std::string_view both, Arena) {
          const transforms::DatePattern pattern(both.substr(0, both.find('|')));
          for (const int64_t millis : {INT64_MIN, INT64_MAX}) pattern.format(millis);
-         return !pattern.format(pattern.parse(both.substr(both.find('|') + 1)).millis).empty();
+         return !pattern.format(pattern.parse(both.substr(both.find('|') + 1))).empty();
        });
 }
 

@@ -27,7 +27,8 @@ core::ChainPlan plan(core::Config config) {
                  {"header.converter", "SimpleHeaderConverter"}});
   const core::WorkerConfig worker;
   core::OptionCheck check;
-  auto chain = core::ChainReader(registry(), worker, check).chain(core::as_typed(config), core::Direction::from_kafka);
+  auto chain =
+      core::ChainReader(registry(), worker, check, true).chain(core::as_typed(config), core::Direction::from_kafka);
   if (!check.problems().empty()) throw core::Refusal(check.problems());
   return chain;
 }

@@ -18,8 +18,6 @@ class ChainRunner {
   // One for each input. They last until the next batch, which is given the same memory.
   std::vector<Outcome> run(std::span<const core::Message> batch);
 
-  core::TaskReport report() const { return monitor_.report(); }
-
  private:
   core::Monitor monitor_{{"test"}, {}, true};
   core::Chain reader_;

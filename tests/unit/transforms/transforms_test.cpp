@@ -47,7 +47,6 @@ class Subject {
   const core::Message& first() const { return outcome_.messages.at(0); }
   std::string schema() const { return part(first().value, "schema"); }
   std::string key(std::string_view name) const { return part(first().key, name); }
-  std::vector<std::string> notices() const { return runner_.report().notices; }
 
  private:
   static std::string part(Text envelope, std::string_view name) {
@@ -159,12 +158,18 @@ TEST_CASE("nothing gets past a mask or an exclusion") {
 TEST_CASE("a struct's default is changed with its fields") {
   const std::string schema = struct_of("{'type':'struct','fields':[" + field("b", "int8") +
                                        "],'optional':true,'default':{'b':5},'field':'a'}");
-  Subject cast("Cast$Value", {{"spec", "a.b:string"}});
+  Subject cast("Cast$Value", {{"spec", "a.b:string"}, {"replace.null.with.default", "true"}});
   CHECK(cast("{'a':null}", schema) == "{'a':{'b':'5'}}");
   CHECK_THAT(cast.schema(), ContainsSubstring("'default':{'b':'5'}"));
-  Subject flatten("Flatten$Value", {});
+  Subject flatten("Flatten$Value", {{"replace.null.with.default", "true"}});
   CHECK(flatten("{'a':null}", schema) == "{'a.b':5}");
   CHECK(flatten.schema() == struct_of("{'type':'int8','optional':true,'default':5,'field':'a.b'}"));
+
+  CHECK(Subject("Cast$Value", {{"spec", "a.b:string"}})("{'a':null}", schema) == "{'a':null}");
+  CHECK(Subject("Flatten$Value", {})("{'a':null}", schema) == "{'a.b':null}");
+  Subject key("ValueToKey", {{"fields", "a.b"}});
+  key("{'a':null}", schema);
+  CHECK(key.key("payload") == "{'a.b':null}");
 }
 
 TEST_CASE("a renamed field takes the place of one with its new name") {
@@ -223,6 +228,26 @@ TEST_CASE("a small record cannot ask for a great deal") {
              ContainsSubstring("more than 128 deep"));
 }
 
+TEST_CASE("the parts of a record share one allowance, also where it has no offset") {
+  core::Config config = with_paths("SplitArray", {{"field", "a"}});
+  config["transforms"] = "t,u,v";
+  config.insert({{"transforms.u.type", "SplitArray"}, {"transforms.u.field", "b"}});
+  const auto record = [](size_t outer) {
+    return double_quoted(fmt::format("{{'schema':null,'payload':{{'z':'{}','a':[{}1],'b':[{}1]}}}}",
+                                     repeated("x", 1 << 20), repeated("1,", outer - 1), repeated("1,", 19)));
+  };
+  // The last transform spares the converter the copies.
+  config.insert({{"transforms.v.type", "ExtractField$Value"}, {"transforms.v.field", "b"}});
+  const std::string small = record(2);
+  const std::string large = record(4);
+  const auto message = [](const std::string& value) { return core::Message{"t", -1, -1, -1, {}, text(value)}; };
+  ChainRunner runner(config);
+  const auto outcomes = runner.run(std::array{message(small), message(small), message(large)});
+  CHECK(outcomes[0].messages.size() == 40);
+  CHECK(outcomes[1].messages.size() == 40);
+  CHECK_THAT(outcomes[2].failure, ContainsSubstring("more than 64 MiB"));
+}
+
 TEST_CASE("where Kafka's transforms fail or lose data, the result is right") {
   const std::string date = "{'type':'int32','name':'org.apache.kafka.connect.data.Date'}";
   CHECK(Subject("Cast$Value", {{"spec", "string"}})("-1", date) == "'1969-12-31'");
@@ -237,18 +262,55 @@ TEST_CASE("where Kafka's transforms fail or lose data, the result is right") {
              ContainsSubstring("The year is y, not Y"));
 }
 
-TEST_CASE("a result that Kafka's habits distort is noticed") {
-  Subject cast("Cast$Value", {{"spec", "int8"}});
-  CHECK(cast("127.9") == "127");
-  CHECK(cast.notices().empty());
-  CHECK(cast("300") == "44");
-  CHECK(cast.notices().size() == 1);
+TEST_CASE("a value that does not fit its new type is a bad record") {
+  const auto cast = [](const char* type, const char* value) { return Subject("Cast$Value", {{"spec", type}})(value); };
+  CHECK(cast("int8", "127.9") == "127");
+  CHECK(cast("int8", "-128.9") == "-128");
+  CHECK(cast("int64", "-9223372036854775808.0") == "-9223372036854775808");
+  CHECK(cast("boolean", "'False'") == "false");
+  CHECK(cast("boolean", "1e30") == "true");
+  for (const auto& [type, value] : {std::pair("int8", "128"),
+                                    {"int8", "-129.0"},
+                                    {"int16", "32768"},
+                                    {"int32", "3e9"},
+                                    {"int64", "9223372036854775808.0"},
+                                    {"float32", "1e39"},
+                                    {"float32", "1e-60"},
+                                    {"float64", "'1e999'"},
+                                    {"boolean", "'yes'"}}) {
+    CHECK(cast(type, value) == fmt::format("the value does not fit {}", type));
+  }
+  Subject narrow("Cast$Value", {{"spec", "int8"}});
+  CHECK(narrow("'NaN'", "{'type':'double'}") == "the value does not fit int8");
+  CHECK(narrow("5", "{'type':'int32','default':300}") == "5");
+  CHECK(narrow.schema() == "{'type':'int8','optional':false}");
+}
 
-  Subject time("TimestampConverter$Value", {{"target.type", "unix"}, {"format", "ss.SSSSSS"}});
-  CHECK(time("'01.000999'") == "1999");
-  CHECK(time.notices().empty());
-  CHECK(time("'01.123456'") == "124456");
-  CHECK(time.notices().size() == 1);
+TEST_CASE("a time is read as it is meant, or is a bad record") {
+  const auto read = [](const char* format, const char* value) {
+    return Subject("TimestampConverter$Value", {{"target.type", "unix"}, {"format", format}})(value);
+  };
+  CHECK(read("ss.SSSSSS", "'01.123456'") == "1123");
+  CHECK(read("ss,SSS", "'01,5'") == "1500");
+  CHECK(read("ss S", "'01 5'") == "1005");
+  CHECK(read("yyyy-MM-dd", "'0001-01-01'") == "-62135596800000");
+  CHECK(read("hh a", "'12 AM'") == "0");
+  for (const auto& [format, value] : {std::pair("yyyy-MM-dd", "'2023-02-29'"),
+                                      {"yyyy-MM-dd", "'2024-13-01'"},
+                                      {"yyyy DDD", "'2023 366'"},
+                                      {"HH:mm", "'24:00'"},
+                                      {"HH:mm", "'10:60'"},
+                                      {"hh a", "'13 AM'"},
+                                      {"ss S", "'01 1000'"}}) {
+    CHECK(read(format, value) == "the string names a day or a time that does not exist");
+  }
+  CHECK_THAT(read("HH:mm", "'10:15+02:00'"), ContainsSubstring("goes on after the end of the format"));
+  CHECK_THAT(read("hh:mm", "'12:30'"), ContainsSubstring("noon or midnight"));
+  CHECK(Subject("TimestampConverter$Value", {{"target.type", "string"}, {"format", "ss.SSSSSS|ss.S"}})("1005") ==
+        "'01.005000|01.005'");
+  CHECK_THAT(
+      Subject("TimestampConverter$Value", {{"target.type", "unix"}, {"unix.precision", "seconds"}})("9223372036854776"),
+      ContainsSubstring("beyond 64 bits"));
 }
 
 TEST_CASE("a failure names the field and never its content") {
