@@ -106,6 +106,20 @@ std::optional<OpenFile> Place::open_to_read() const {
   return open_in(open_folder_of(resolved), resolved, O_RDONLY);
 }
 
+void Place::visit_neighbours(const std::function<void(const std::string&, OpenFile&)>& visit) const {
+  const fs::path resolved = resolve();
+  std::error_code ignored;
+  if (!fs::exists(root_ / resolved.parent_path(), ignored)) return;
+  const OpenFile folder = open_folder_of(resolved);
+  for (const fs::directory_entry& entry : fs::directory_iterator(root_ / resolved.parent_path())) {
+    const fs::path name = entry.path().filename();
+    if (name == resolved.filename() || !fs::is_regular_file(entry.symlink_status(ignored))) continue;
+    if (::faccessat(folder.descriptor(), name.c_str(), R_OK, AT_EACCESS) != 0) continue;
+    OpenFile file = open_in(folder, name, O_RDONLY);
+    visit(name, file);
+  }
+}
+
 OpenFile Place::open_to_append() const {
   const fs::path resolved = resolve();
   const OpenFile folder = open_folder_of(resolved);

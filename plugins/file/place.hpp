@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -48,6 +49,8 @@ class Place {
   std::string_view name() const { return name_; }
   // Nothing while there is no such file.
   std::optional<OpenFile> open_to_read() const;
+  // Shows `visit` each other regular file of its folder that can be read.
+  void visit_neighbours(const std::function<void(const std::string& name, OpenFile& file)>& visit) const;
   // Creates the file, but no folder.
   OpenFile open_to_append() const;
 

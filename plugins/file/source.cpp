@@ -4,28 +4,22 @@
 #include <chrono>
 #include <thread>
 
-#include "common/fingerprint.hpp"
 #include "file.hpp"
 #include "graft/plugin.hpp"
 #include "place.hpp"
 #include "plugins/support/schemas.hpp"
 #include "plugins/support/utf8.hpp"
+#include "rotation.hpp"
 
 namespace graft::file {
 namespace {
 
-// A position is trusted only while this many bytes before it are those that were read.
-constexpr int64_t context_bytes = 4096;
 constexpr int64_t longest_line = int64_t{8} << 20U;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 Options connector_options() {
   return {Place::file_option, Option::text("topic", "The topic to write to.").required(),
           Option::integer("batch.size", "The most lines in one poll.").fallback("2000").minimum("1")};
-}
-
-int64_t mark_of(std::string_view read) {
-  return static_cast<int64_t>(fingerprint(read.substr(std::max<int64_t>(std::ssize(read) - context_bytes, 0))));
 }
 
 struct Line {
@@ -78,20 +72,21 @@ class FileSource {
         throw fatal(fmt::format("the stored position in {} is not a count of bytes", place_.name()));
       }
       position_ = position.as.integer;
-      if (const Value& mark = get(offset, "mark"); mark.kind == GRAFT_INT) mark_ = mark.as.integer;
+      if (const Value& mark = get(offset, "mark"); mark.kind == GRAFT_INT && position_ > 0) mark_ = mark.as.integer;
     }
   }
 
   void poll(Call call, Poll& poll) {
     const Arena arena = call.arena();
     if (!file_) file_ = place_.open_to_read();
+    if (!file_) file_ = rotated_file(arena);
     if (!file_) throw retry(fmt::format("{} does not exist yet", place_.name()));
     // Looked for first, so that all that the old file was given until then is read.
     std::optional<OpenFile> successor = find_successor();
     const Window window = read_window(arena);
     if (std::ssize(window.before(position_)) < position_ - window.start ||
         (mark_ && *mark_ != mark_of(window.before(position_)))) {
-      return start_again("truncated or rewritten");
+      return recover(arena);
     }
     // An editor saves by replacing the file, and what it keeps is not new.
     if (successor && !window.bytes.empty() &&
@@ -100,6 +95,7 @@ class FileSource {
       return;
     }
     add_lines(call, window, successor && window.reaches_end, poll);
+    is_caught_up_ = window.reaches_end && window.from(position_).empty();
     if (poll.records.size() > 0) {
       mark_ = mark_of(window.before(position_));
       poll.offsets.push_back(
@@ -107,6 +103,7 @@ class FileSource {
            make_map(arena.array({member("position", make_int(position_)), member("mark", make_int(*mark_))}))});
       note_unended_line(false);
     } else if (successor) {
+      require_no_file_between(place_, *file_);
       file_ = std::move(successor);
       start_again("replaced");
     } else {
@@ -116,13 +113,30 @@ class FileSource {
   }
 
  private:
+  std::optional<OpenFile> rotated_file(Arena arena) const {
+    return mark_ ? find_rotated(place_, position_, *mark_, arena) : std::nullopt;
+  }
+
+  // The file no longer holds what was read of it.
+  void recover(Arena arena) {
+    if (std::optional<OpenFile> rotated = rotated_file(arena)) {
+      file_ = std::move(rotated);
+    } else if (is_caught_up_) {
+      start_again("truncated or rewritten");
+    } else {
+      throw fatal(fmt::format(
+          "{0} was replaced or truncated, and the old file may have had unread lines after byte {1}. Put that file "
+          "beside it, unpacked and with a name such as {0}.1, and restart the task. Or stop the connector and use "
+          "`graft offsets reset` to go on with the new file alone",
+          place_.name(), position_));
+    }
+  }
+
   // While a new file is empty, its writer may still be at the old one.
   std::optional<OpenFile> find_successor() const {
     std::optional<OpenFile> named = place_.open_to_read();
     if (!named) return std::nullopt;
-    const struct stat theirs = named->status();
-    const struct stat ours = file_->status();
-    if (theirs.st_size == 0 || (theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino)) return std::nullopt;
+    if (named->status().st_size == 0 || is_same_file(*named, *file_)) return std::nullopt;
     return named;
   }
 
@@ -186,6 +200,7 @@ class FileSource {
   // Absent at the start, and for a position that an operator has set.
   std::optional<int64_t> mark_;
   std::chrono::steady_clock::time_point whole_at_ = std::chrono::steady_clock::now();
+  bool is_caught_up_ = false;  // at the last poll
   bool shows_notice_ = false;
 };
 

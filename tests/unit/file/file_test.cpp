@@ -90,8 +90,56 @@ TEST_CASE_METHOD(Folder, "a file that was truncated or rewritten is read from it
   CHECK(source.drain() == Lines{"a"});
   fs::resize_file(root / "f", 0);
   append("b\nlonger\n");
-  CHECK(Source(*this, {}, source.stored).drain() == Lines{"b", "longer"});
   CHECK(source.drain() == Lines{"b", "longer"});
+}
+
+TEST_CASE_METHOD(Folder, "a file that was rotated while the task was down is finished first") {
+  append(std::string(5000, 'x') + "\n");
+  Source before(*this);
+  CHECK(before.drain().size() == 1);
+  fs::copy_file(root / "f", root / "sink-copy");
+  append("two\n");
+  append("other\n", "unrelated");
+  fs::rename(root / "f", root / "f.2");
+  Source after(*this, {}, before.stored);
+
+  SECTION("the new file comes later") {
+    CHECK(after.drain() == Lines{"two"});
+    append("new\n");
+    CHECK(after.drain() == Lines{"new"});
+  }
+  SECTION("the new file is there") {
+    append("new\n");
+    CHECK(after.drain() == Lines{"two", "new"});
+  }
+  SECTION("the old file is gone") {
+    append("new\n");
+    fs::rename(root / "f.2", outer / "away");
+    fs::create_symlink(outer / "away", root / "f.link");
+    CHECK_THROWS_WITH(after.drain(), ContainsSubstring("unread lines after byte 5001"));
+    CHECK(Source(*this).drain() == Lines{"new"});
+  }
+  SECTION("another file came between") {
+    append("between\n", "f.1");
+    append("new\n");
+    fs::last_write_time(root / "f.2", fs::last_write_time(root / "f.1") - std::chrono::hours(1));
+    CHECK_THROWS_WITH(after.drain(), ContainsSubstring("f.2 has been read, and f.1 is newer"));
+    append("between\n", "f.2");
+    CHECK(Source(*this, {}, after.stored).drain() == Lines{"between", "new"});
+  }
+}
+
+TEST_CASE_METHOD(Folder, "a file that is truncated under the task loses no line unseen") {
+  append("one\ntw");
+  Source source(*this);
+  CHECK(source.drain() == Lines{"one"});
+  append("o\n");
+  fs::copy_file(root / "f", outer / "copy");
+  fs::resize_file(root / "f", 0);
+  append("new\n");
+  CHECK_THROWS_WITH(source.drain(), ContainsSubstring("unread lines after byte 4"));
+  fs::rename(outer / "copy", root / "f.1");
+  CHECK(source.drain() == Lines{"two", "new"});
 }
 
 TEST_CASE_METHOD(Folder, "a replaced file is read to its end, and then its successor") {
