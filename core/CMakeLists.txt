@@ -34,7 +34,7 @@ graft_library(graft_config
 graft_library(graft_pipeline
   pipeline/background.cpp pipeline/backoff.cpp pipeline/batch_builder.cpp pipeline/batch_writer.cpp pipeline/chain.cpp
   pipeline/cloning.cpp pipeline/error_policy.cpp pipeline/merger.cpp pipeline/pass.cpp pipeline/positions.cpp pipeline/sink_task.cpp
-  pipeline/dead_letter.cpp pipeline/sampler.cpp pipeline/source_offsets.cpp pipeline/source_task.cpp
+  pipeline/dead_letter.cpp pipeline/intake.cpp pipeline/sampler.cpp pipeline/source_offsets.cpp pipeline/source_task.cpp
   LINK graft_config)
 
 graft_library(graft_kafka

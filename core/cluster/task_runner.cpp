@@ -142,11 +142,16 @@ TaskStatus TaskRunner::status() const {
     status.report.lag.reset();
   } else if (state_ == State::restarting) {
     status.trace = trace_;
-  } else if (const Millis since = turned_at_;
-             status.report.waiting_for.empty() && since != Millis(0) && system_clock().now() - since > longest_turn) {
+  } else if (status.report.waiting_for.empty() && longest_call() > longest_turn) {
     status.report.waiting_for = fmt::format("A plugin has not returned for over {} s", longest_turn.count());
   }
   return status;
+}
+
+Millis TaskRunner::longest_call() const {
+  const Millis since = turned_at_;
+  return std::max(since == Millis(0) ? since : system_clock().now() - since,
+                  task_ != nullptr ? task_->background_call_time() : Millis(0));
 }
 
 bool TaskRunner::has_ended() const {

@@ -38,6 +38,8 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
   void run(const Factory& factory);
   void turn(Task& task);
   void fail(const std::exception& cause);
+  // Of those under way. The mutex must be held.
+  Millis longest_call() const;
 
   std::shared_ptr<const ConnectorPlan> plan_;
   Monitor monitor_;

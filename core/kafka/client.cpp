@@ -162,6 +162,15 @@ void Client::check(rd_kafka_resp_err_t code, std::string_view action, std::strin
   throw retry(fmt::format("Kafka does not answer; cannot {}: {}{}", action, cause, last_trouble()));
 }
 
+void Client::leave_group(rd_kafka_queue_t* queue) const {
+  const KafkaError error(rd_kafka_consumer_close_queue(handle_, queue));
+  const Millis deadline = system_clock().now() + Millis(2000);
+  while (!error && rd_kafka_consumer_closed(handle_) == 0 && system_clock().now() < deadline) {
+    const KafkaEvent event(rd_kafka_queue_poll(queue, 5));
+    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) rd_kafka_assign(handle_, nullptr);
+  }
+}
+
 KafkaEvent Client::await(std::string_view action, const std::stop_token& stop,
                          const std::function<void(rd_kafka_queue_t*)>& send) const {
   const KafkaQueue replies(rd_kafka_queue_new(handle_));

@@ -54,6 +54,9 @@ class Client {
   KafkaEvent await(std::string_view action, const std::stop_token& stop,
                    const std::function<void(rd_kafka_queue_t* reply_to)>& send) const;
 
+  // Of a consumer, whose events come to `queue`. It waits only briefly for a broker that is away.
+  void leave_group(rd_kafka_queue_t* queue) const;
+
   static constexpr Millis request_timeout{5000};
 
  private:

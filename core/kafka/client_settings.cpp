@@ -50,6 +50,8 @@ ClientSettings translate(const Config& typed, Config defaults, const Config& fix
 
 }  // namespace
 
+std::string group_of(const std::string& connector) { return "connect-" + connector; }
+
 ClientSettings consumer_settings(const Config& typed, size_t prefetch_bytes) {
   // librdkafka counts only payload against its byte limit, and checks its limits only between fetches.
   constexpr size_t overhead_per_record = 512;

@@ -11,13 +11,14 @@ namespace {
 
 ClientSettings settings_for(const TaskContext& context, Config typed, size_t prefetch_bytes) {
   const TaskId& id = context.monitor.id();
-  typed.emplace("group.id", "connect-" + id.connector);
+  typed.emplace("group.id", group_of(id.connector));
   typed.emplace("client.id", fmt::format("connector-consumer-{}-{}", id.connector, id.task));
   return consumer_settings(typed, prefetch_bytes);
 }
 
 OffsetReset reset_policy_of(const Config& typed) {
-  const std::string policy = lower(value_or(typed, "auto.offset.reset", "earliest"));
+  if (!typed.contains("auto.offset.reset")) return OffsetReset::unset;
+  const std::string policy = lower(typed.at("auto.offset.reset"));
   if (policy == "earliest") return OffsetReset::earliest;
   if (policy == "latest") return OffsetReset::latest;
   if (policy == "none") return OffsetReset::none;
@@ -155,12 +156,7 @@ class KafkaConsumer final : public Reader {
     watcher_.reset();
     event_.reset();
     if (owes_unassign_) rd_kafka_assign(client_.raw(), nullptr);
-    const KafkaError error(rd_kafka_consumer_close_queue(client_.raw(), queue_.get()));
-    const Millis deadline = system_clock().now() + Millis(2000);
-    while (!error && rd_kafka_consumer_closed(client_.raw()) == 0 && system_clock().now() < deadline) {
-      const KafkaEvent event(rd_kafka_queue_poll(queue_.get(), 5));
-      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) rd_kafka_assign(client_.raw(), nullptr);
-    }
+    client_.leave_group(queue_.get());
   }
 
  private:

@@ -27,16 +27,11 @@ void GroupMember::attend(const std::stop_token& stop) {
   const std::stop_callback end_wait(stop, [&] { rd_kafka_queue_yield(queue.get()); });
   const TopicPartition all{topic_, RD_KAFKA_PARTITION_UA};
   rd_kafka_subscribe(client_.raw(), partition_list({&all, 1}, RD_KAFKA_OFFSET_INVALID).get());
-  while (!stop.stop_requested()) handle(KafkaEvent(rd_kafka_queue_poll(queue.get(), 1000)).get(), false);
-
-  const KafkaError error(rd_kafka_consumer_close_queue(client_.raw(), queue.get()));
-  const Millis deadline = system_clock().now() + Millis(2000);
-  while (!error && rd_kafka_consumer_closed(client_.raw()) == 0 && system_clock().now() < deadline) {
-    handle(KafkaEvent(rd_kafka_queue_poll(queue.get(), 5)).get(), true);
-  }
+  while (!stop.stop_requested()) handle(KafkaEvent(rd_kafka_queue_poll(queue.get(), 1000)).get());
+  client_.leave_group(queue.get());
 }
 
-void GroupMember::handle(rd_kafka_event_t* event, bool is_leaving) {
+void GroupMember::handle(rd_kafka_event_t* event) {
   if (event == nullptr) return;
   const rd_kafka_resp_err_t code = rd_kafka_event_error(event);
   if (rd_kafka_event_type(event) != RD_KAFKA_EVENT_REBALANCE) {
@@ -46,9 +41,9 @@ void GroupMember::handle(rd_kafka_event_t* event, bool is_leaving) {
     std::set<int> partitions;
     for (const auto& entry : entries(rd_kafka_event_topic_partition_list(event))) partitions.insert(entry.partition);
     rd_kafka_assign(client_.raw(), partition_list({}, 0).get());
-    if (!is_leaving) listener_(std::move(partitions));
+    listener_(std::move(partitions));
   } else {
-    if (!is_leaving) listener_(std::nullopt);
+    listener_(std::nullopt);
     rd_kafka_assign(client_.raw(), nullptr);
   }
 }

@@ -18,7 +18,7 @@ class GroupMember {
 
  private:
   void attend(const std::stop_token& stop);
-  void handle(rd_kafka_event_t* event, bool is_leaving);
+  void handle(rd_kafka_event_t* event);
 
   std::string topic_;
   Client client_;

@@ -17,7 +17,7 @@ const rd_kafka_topic_partition_list_t* partitions_of(const Client& client, std::
 
 GroupOffsets::GroupOffsets(const ConnectorPlan& plan)
     : plan_(plan),
-      group_(value_or(plan.consumer, "group.id", "connect-" + plan.name)),
+      group_(value_or(plan.consumer, "group.id", group_of(plan.name))),
       monitor_({plan.name}, plan.redactor, true),
       // The consumer's, since it is that user who is allowed the group.
       client_(RD_KAFKA_CONSUMER, consumer_settings(plan.consumer, size_t{1} << 20U), 0, monitor_) {}
@@ -69,7 +69,7 @@ void GroupOffsets::commit(std::span<const Checkpoint> offsets) const {
   }
 }
 
-// A commit without Graft's own metadata outranks the position that a sink has stored.
+// An operator's commit outranks the position that a sink has stored.
 void GroupOffsets::alter(const std::map<TopicPartition, std::optional<int64_t>>& changed) const {
   std::set<std::string> names;
   for (const auto& [id, offset] : changed) names.insert(id.topic);
@@ -79,7 +79,7 @@ void GroupOffsets::alter(const std::map<TopicPartition, std::optional<int64_t>>&
     if (!topics.contains(id.topic) || std::cmp_greater_equal(id.partition, topics.at(id.topic).partitions)) {
       throw std::invalid_argument(describe(id) + " does not exist");
     }
-    offsets.push_back({id, offset.value_or(0), std::string(offset ? "" : cleared_offset)});
+    offsets.push_back({id, offset.value_or(0), std::string(offset ? set_offset : cleared_offset)});
   }
   commit(offsets);
 }

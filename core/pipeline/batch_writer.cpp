@@ -132,6 +132,7 @@ std::vector<Rejection> BatchWriter::send(const Job& job) {
   call_storage_.reset();
   CallFrame call(call_storage_.arena(), job.interruption.now);
   const Millis start = context_.clock.now();
+  last_called_ = start;
   const Stopwatch watch;
   const graft_status status = sink.table<graft_sink>().write(sink.self(), call.raw(), &batch);
   const int64_t nanoseconds = watch.nanoseconds();

@@ -1,6 +1,8 @@
 // Gets a batch into the sinks: waits out outages, finds the bad records, and moves each partition's progress.
 #pragma once
 
+#include <atomic>
+
 #include "core/pipeline/background.hpp"
 #include "core/pipeline/batch_sizer.hpp"
 #include "core/pipeline/error_policy.hpp"
@@ -14,6 +16,8 @@ class BatchWriter {
 
   std::span<const Instance> sinks() const { return sinks_; }
   size_t batch_limit() const { return sizer_.limit(); }
+  // When a sink's latest write began. From any thread.
+  Millis last_called() const { return last_called_; }
 
   void open(uint32_t traits, const Interruption& interruption);
 
@@ -49,6 +53,7 @@ class BatchWriter {
   ErrorPolicy policy_;
   BatchSizer sizer_;
   ArenaStorage call_storage_;
+  std::atomic<Millis> last_called_{};
 
   // The write that is being tried.
   std::vector<Item> items_;

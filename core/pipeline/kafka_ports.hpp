@@ -53,7 +53,8 @@ struct PartitionFacts {
   int64_t end = 0;
 };
 
-enum class OffsetReset : uint8_t { earliest, latest, none };
+// `unset` is `earliest` for a partition that has no offset, and `none` for one whose offset is gone.
+enum class OffsetReset : uint8_t { unset, earliest, latest, none };
 
 struct Polled {
   enum Kind : uint8_t {

@@ -1,6 +1,7 @@
 #include "core/pipeline/positions.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/text.hpp"
 
@@ -27,10 +28,15 @@ std::optional<Metadata> parse_metadata(std::string_view text) {
 struct Preference {
   std::optional<int64_t> offset;
   std::string remark;
+  bool is_operators = false;
 };
 
 Preference prefer(const PartitionFacts& kafka, const Position& stored, Millis since_1970) {
-  if (kafka.metadata == cleared_offset) return {{}, stored.epoch == 0 ? "" : "the group's offset was deleted"};
+  if (kafka.metadata == cleared_offset) return {{}, stored.epoch == 0 ? "" : "the group's offset was deleted", true};
+  if (kafka.metadata == set_offset) {
+    const bool has_moved = stored.epoch != 0 && kafka.committed != stored.offset;
+    return {kafka.committed, has_moved ? "the group's offset was reset" : "", true};
+  }
   const std::optional<Metadata> ours = parse_metadata(kafka.metadata);
   const auto committed = ours && ours->topic_id != kafka.topic_id ? std::nullopt : kafka.committed;
   if (stored.epoch == 0) {
@@ -42,13 +48,24 @@ Preference prefer(const PartitionFacts& kafka, const Position& stored, Millis si
   if (view(stored.topic_id) != kafka.topic_id) return {committed, "the topic was created anew"};
   if (!committed) {
     // Kafka forgets a group that has been idle for a day at the least, and replaying would then repeat every record.
-    if (since_1970 - Millis(stored.stored_at) < std::chrono::days(1)) return {{}, "the group's offset was deleted"};
+    if (since_1970 - Millis(stored.stored_at) < std::chrono::days(1))
+      return {{}, "the group's offset was deleted", true};
     return {stored.offset, "the group's offset has expired, so the sink's stored position is used"};
   }
-  if (!ours) return {committed, *committed == stored.offset ? "" : "the group's offset was reset"};
+  if (!ours && *committed == stored.offset) return {committed};
+  if (!ours) return {committed, "the group's offset was reset", true};
   if (stored.offset < ours->stored) return {stored.offset, "the target was restored from an older copy"};
   // Kafka is ahead by records that needed no write; the sink, by writes that were not yet committed to Kafka.
   return {std::max(stored.offset, *committed)};
+}
+
+[[noreturn]] void refuse(std::span<const std::string> faults) {
+  const size_t shown = std::min<size_t>(faults.size(), 10);
+  throw fatal(fmt::format(
+      "{}{}. To go on, stop the connector and choose where with `graft offsets set`, or set "
+      "consumer.override.auto.offset.reset=earliest to start at the first record that Kafka has",
+      fmt::join(faults.first(shown), ". "),
+      shown < faults.size() ? fmt::format(". There are {} more such partitions", faults.size() - shown) : ""));
 }
 
 class Claim {
@@ -70,10 +87,16 @@ class Claim {
 
     std::vector<Start> starts;
     std::vector<Checkpoint> checkpoints;
+    std::vector<std::string> faults;
     for (size_t index = 0; index < partitions_.size(); ++index) {
-      starts.push_back(start(partitions_[index], facts[index], seen[index], consumer.reset_policy()));
-      checkpoints.push_back(checkpoint_of(partitions_[index]));
+      try {
+        starts.push_back(start(partitions_[index], facts[index], seen[index], consumer.reset_policy()));
+        checkpoints.push_back(checkpoint_of(partitions_[index]));
+      } catch (const Error& error) {
+        faults.push_back(fmt::format("{}: {}", describe(ids[index]), error.what()));
+      }
     }
+    if (!faults.empty()) refuse(faults);
     store(seen);
     for (size_t index = 0; index < partitions_.size(); ++index) announce(partitions_[index].id, starts[index]);
     consumer.commit(checkpoints, interruption_.soon);
@@ -123,12 +146,7 @@ class Claim {
   }
 
   Start start(Partition& partition, const PartitionFacts& kafka, const Position& stored, OffsetReset policy) const {
-    Start chosen;
-    try {
-      chosen = choose_start(kafka, stored, policy, context_.clock.since_1970());
-    } catch (const Error& error) {
-      throw fatal(fmt::format("{}: {}", describe(partition.id), error.what()));
-    }
+    Start chosen = choose_start(kafka, stored, policy, context_.clock.since_1970());
     const std::optional<Metadata> ours = parse_metadata(kafka.metadata);
     partition.epoch = stores_positions(partition.sink) ? std::max(stored.epoch, ours ? ours->epoch : 0) + 1 : 0;
     partition.topic_id = kafka.topic_id;
@@ -165,18 +183,28 @@ Checkpoint checkpoint_of(const Partition& partition) {
 }
 
 Start choose_start(const PartitionFacts& kafka, const Position& stored, OffsetReset policy, Millis since_1970) {
-  const auto [offset, remark] = prefer(kafka, stored, since_1970);
-  if (offset && *offset >= kafka.first && *offset <= kafka.end) return {*offset, remark};
+  const auto [offset, remark, is_operators] = prefer(kafka, stored, since_1970);
+  const bool has_position = stored.epoch != 0 && view(stored.topic_id) == kafka.topic_id;
+  const bool is_deleted = offset && *offset < kafka.first;
+  const bool is_past_end = offset && *offset > kafka.end;
+  const bool is_there = offset && !is_deleted && !is_past_end;
+  Start start{is_there ? *offset : policy == OffsetReset::latest ? kafka.end : kafka.first, remark};
 
-  Start start{policy == OffsetReset::latest ? kafka.end : kafka.first, remark};
-  if (offset && *offset < kafka.first) {
-    start.remark = fmt::format("Kafka deleted offsets {} to {} before they were read", *offset, kafka.first - 1);
-    start.lost_records = kafka.first - *offset;
-  } else if (offset) {
-    start.remark = fmt::format("offset {} is past the partition's end, {}", *offset, kafka.end);
+  // A rewind to the start does not say what had been read before it. The stored position does.
+  const int64_t wanted = offset.value_or(kafka.first);
+  const int64_t unread = is_operators && has_position && wanted <= kafka.first ? stored.offset : wanted;
+  if (unread < kafka.first) {
+    start.remark = fmt::format("Kafka deleted offsets {} to {} before they were read", unread, kafka.first - 1);
+    start.lost_records = kafka.first - unread;
   }
-  if (policy == OffsetReset::none) {
+  if (is_past_end) start.remark = fmt::format("offset {} is past the partition's end, {}", *offset, kafka.end);
+
+  if (policy == OffsetReset::none && !is_there) {
     throw fatal((offset ? start.remark : "the group has no offset") + ", and auto.offset.reset is none");
+  }
+  // Without a position, an offset past the end may be that of an earlier topic. With one, the start would repeat all.
+  if (policy == OffsetReset::unset && ((is_deleted && !is_operators) || (is_past_end && has_position))) {
+    throw fatal(start.remark);
   }
   return start;
 }

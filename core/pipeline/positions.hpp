@@ -9,6 +9,8 @@ namespace graft::core {
 
 // The metadata of a commit that stands for no offset at all. A group that has none may only have expired.
 inline constexpr std::string_view cleared_offset = "graft-cleared";
+// That of an offset which an operator chose. A sink that stores no position commits without metadata.
+inline constexpr std::string_view set_offset = "graft-set";
 
 // What a task commits to Kafka. Its metadata tells Graft's commits from an operator's.
 Checkpoint checkpoint_of(const Partition& partition);
@@ -19,7 +21,8 @@ struct Start {
   int64_t lost_records = 0;
 };
 
-// `stored` has epoch 0 when the sink holds nothing. Throws GRAFT_FATAL if there is no place to start.
+// `stored` has epoch 0 when the sink holds nothing. Throws GRAFT_FATAL if there is no place to start, or none that
+// loses nothing unasked.
 Start choose_start(const PartitionFacts& kafka, const Position& stored, OffsetReset policy, Millis since_1970);
 
 // Takes the partitions over, in the sinks and then in Kafka, and fills in their positions. Waits out outages.

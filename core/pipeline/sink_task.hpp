@@ -1,10 +1,10 @@
-// A sink's loop: polls and decodes one batch while the one before is written, and commits what is done.
+// A sink's loop: has one batch written while its intake fills the next, and commits what is done.
 #pragma once
 
+#include <atomic>
 #include <exception>
 
-#include "core/pipeline/batch_builder.hpp"
-#include "core/pipeline/batch_writer.hpp"
+#include "core/pipeline/intake.hpp"
 #include "core/pipeline/task.hpp"
 
 namespace graft::core {
@@ -19,6 +19,7 @@ class SinkTask final : public Task {
   void set_paused(bool paused) override;
   void close() override;
   void wake() override { consumer_->wake(); }
+  Millis background_call_time() const override;
 
  private:
   enum class Job : uint8_t { none, open, claim, write };
@@ -27,17 +28,7 @@ class SinkTask final : public Task {
   void start(Job job, Background::Job work);
   void finish_job();
   void abandon_work();
-
-  bool has_room() const;
-  bool is_blocked() const;
-  void regulate_flow();
-  void steer_partitions();
-  void read(const std::stop_token& stop);
-  bool handle(const Polled& polled, const std::stop_token& stop);
-  void assign();
-  std::optional<uint32_t> find_partition(const Message& message);
-  void decode(const std::stop_token& stop);
-  void merge();
+  void follow_group(Polled::Kind change);
 
   void commit_when_due();
   void commit_now();
@@ -47,20 +38,11 @@ class SinkTask final : public Task {
   std::unique_ptr<Consumer> consumer_;
   BatchBuilder builder_;
   BatchWriter writer_;
+  Intake intake_;
   std::unique_ptr<SinkBatch> writing_ = std::make_unique<SinkBatch>();
 
-  std::vector<Partition> partitions_;  // sorted
-  uint32_t last_partition_ = 0;
-  uint32_t noted_partition_ = 0;
   bool is_open_ = false;
-  bool is_claimed_ = false;
-  bool is_flowing_ = false;
-  bool is_steering_due_ = false;
   bool is_paused_ = false;
-  std::optional<Millis> blocked_since_;
-
-  Backoff chain_backoff_;
-  Millis chain_due_{};
 
   // The partitions' progress as of the last job.
   std::vector<Checkpoint> progress_;
@@ -69,6 +51,7 @@ class SinkTask final : public Task {
   Millis lag_due_{};
 
   Job job_ = Job::none;
+  std::atomic<Millis> job_began_ = Millis::max();  // the largest while none runs
   std::exception_ptr job_failure_;
   std::unique_ptr<Background> background_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stop_token>
+#include "core/base/clock.hpp"
 
 namespace graft::core {
 
@@ -19,6 +19,8 @@ class Task {
   virtual void wake() = 0;
   // It did not stop in time, and others go on without it: it must record nothing more. From any thread.
   virtual void disown() {}
+  // For how long a call to a plugin outside of `step` has not returned. From any thread.
+  virtual Millis background_call_time() const { return {}; }
 };
 
 }  // namespace graft::core

@@ -6,6 +6,7 @@ import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.cimpl import NewPartitions
 
+from stack.command_line import CommandLine
 from stack.kafka_client import Record, unique_name
 
 CREATE = "CREATE (:Plant {tag: event.tag})"
@@ -105,6 +106,49 @@ def test_a_reset_a_restore_and_a_recreated_topic_each_replay(kafka, neo4j, worke
     eventually(lambda: 19 in tags(neo4j) and 10 in tags(neo4j))
     worker.await_caught_up(kafka, name, topic)
     assert tags(neo4j) == [5, *range(10, 20)]
+
+
+def test_records_deleted_unread_stop_the_task_until_somebody_decides(kafka, neo4j, worker, sink, eventually):
+    topic = kafka.create_topic()
+
+    def delete_below(offset):
+        (deletion,) = kafka.admin.delete_records([TopicPartition(topic, 0, offset)]).values()
+        deletion.result()
+
+    kafka.produce(topic, plants([0, 1]))
+    delete_below(1)
+    config = sink | {"topics": topic}
+    names = [worker.create_connector(config | more) for more in ({}, {"delivery.guarantee": "at_least_once"})]
+    for name in names:
+        worker.await_caught_up(kafka, name, topic)
+
+    # An open transaction holds the running tasks back while Kafka deletes what is ahead of them.
+    producer = Producer(kafka.client_config | {"transactional.id": topic})
+    producer.init_transactions()
+    producer.begin_transaction()
+    producer.produce(topic, '{"tag": 2}')
+    producer.flush()
+    kafka.produce(topic, plants([3, 4]))
+    delete_below(4)
+    for name in names:
+        task = worker.await_state(name, "FAILED")
+        assert f"Topic {topic}, partition 0: Kafka deleted offsets 2 to 3 before they were read" in task["trace"]
+        assert "restarts" not in task["counters"]
+    producer.commit_transaction()
+
+    worker.call("PUT", f"/connectors/{names[0]}/config", config | {"tasks.max": 1})
+    eventually(lambda: "records_read" not in worker.await_state(names[0], "FAILED")["counters"])
+    assert (tags(neo4j), kafka.committed(names[0], topic)) == ([1, 1], {0: 2})
+
+    worker.call("PUT", f"/connectors/{names[0]}/config", config | {"consumer.override.auto.offset.reset": "earliest"})
+    graft = CommandLine(worker.url)
+    graft("stop", names[1])
+    graft("offsets", "set", names[1], "--topic", topic, "--partition", 0, "--offset", 2)
+    graft("resume", names[1])
+    for name in names:
+        eventually(lambda name=name: kafka.is_caught_up(name, topic))
+        assert worker.tasks(name)[0]["counters"]["records_lost_to_retention"] == 2
+    assert tags(neo4j) == [1, 1, 4, 4]
 
 
 def test_a_dead_letter_is_the_record_with_its_origin_and_cause(kafka, neo4j, worker, sink):

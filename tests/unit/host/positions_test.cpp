@@ -1,6 +1,7 @@
 #include "core/pipeline/positions.hpp"
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "core/pipeline/batch_sizer.hpp"
 
@@ -21,7 +22,7 @@ Position stored_at(int64_t offset, Millis age = {}, std::string_view topic_id = 
   return {{}, 0, 3, offset, text(topic_id), (today - age).count()};
 }
 
-Start start(const PartitionFacts& kafka, const Position& stored, OffsetReset policy = OffsetReset::earliest) {
+Start start(const PartitionFacts& kafka, const Position& stored, OffsetReset policy = OffsetReset::unset) {
   return choose_start(kafka, stored, policy, today);
 }
 
@@ -60,11 +61,39 @@ TEST_CASE("nothing about an earlier topic of the same name counts") {
   CHECK(start(committed(70, 70, "old"), stored_at(70, {}, "old")).offset == 10);
 }
 
-TEST_CASE("records that Kafka deleted unread are counted") {
-  const Start chosen = start(committed(4, 4), stored_at(4));
-  CHECK(chosen.offset == 10);
-  CHECK(chosen.lost_records == 6);
+TEST_CASE("records that Kafka deleted unread stop the task, unless a policy was chosen") {
+  const std::string cause = "Kafka deleted offsets 4 to 9 before they were read";
+  CHECK_THROWS_WITH(start(committed(4, 4), stored_at(4)), cause);
+  CHECK_THROWS_WITH(start(reset_to(4), {}), cause);
+  CHECK_THROWS_WITH(start(committed(90, 80), stored_at(4)), cause);
+  CHECK_THROWS_WITH(start(reset_to(std::nullopt), stored_at(4, std::chrono::days(8))), cause);
   CHECK_THROWS_AS(start(committed(4, 4), stored_at(4), OffsetReset::none), Error);
+
+  const Start chosen = start(committed(4, 4), stored_at(4), OffsetReset::earliest);
+  CHECK(std::pair(chosen.offset, chosen.lost_records) == std::pair(10L, 6L));
+  CHECK(start(committed(4, 4), stored_at(4), OffsetReset::latest).offset == 1000);
+}
+
+TEST_CASE("an operator's reset passes deleted records, and counts those that were not read") {
+  const auto outcome = [](int64_t offset, std::string_view metadata, const Position& stored) {
+    const Start chosen = start({offset, std::string(metadata), "id", 10, 1000}, stored);
+    return std::pair(chosen.offset, chosen.lost_records);
+  };
+  CHECK(outcome(10, "", stored_at(4)) == std::pair(10L, 6L));
+  CHECK(outcome(0, cleared_offset, stored_at(4)) == std::pair(10L, 6L));
+  CHECK(outcome(4, set_offset, {}) == std::pair(10L, 6L));
+  CHECK(outcome(0, set_offset, stored_at(70)) == std::pair(10L, 0L));
+}
+
+TEST_CASE("what needed no write, or was of an earlier topic, is not lost") {
+  CHECK(start(committed(10, 4), stored_at(4)).lost_records == 0);
+  CHECK(start(committed(4, 4, "old"), stored_at(4, {}, "old")).lost_records == 0);
+  CHECK(start(reset_to(std::nullopt), {}).lost_records == 0);
+}
+
+TEST_CASE("a partition that has lost its end is not written again from its start") {
+  CHECK_THROWS_WITH(start(committed(1200, 1200), stored_at(1200)), "offset 1200 is past the partition's end, 1000");
+  CHECK(start(committed(1200, 1200), stored_at(1200), OffsetReset::earliest).offset == 10);
 }
 
 TEST_CASE("batches grow while the target is quick, and shrink when it is slow or refuses") {

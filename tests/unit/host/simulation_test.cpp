@@ -1,8 +1,10 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
+#include <latch>
 #include <set>
 #include <utility>
 
+#include "core/cluster/task_runner.hpp"
 #include "tests/unit/host/simulation/world.hpp"
 
 namespace graft::test {
@@ -121,6 +123,39 @@ TEST_CASE("without tolerance a task stops exactly at the bad record") {
   CHECK(std::cmp_equal(world.broker.committed.at(0).offset, bad_offset));
   produced.resize(bad_offset);
   CHECK(world.written == produced);
+}
+
+TEST_CASE("a task knows for how long a write has not returned") {
+  using std::chrono::seconds;
+  World world(1, {{"batch.max.records", "1"}}, 1);
+  world.broker.log[0] = {"slow 40", "slow 2"};
+  world.run_to_end();
+  CHECK(world.stalls == std::vector<core::Millis>{seconds(40), seconds(2)});
+  world.pass(seconds(100));
+  CHECK(world.background_call_time() == seconds(0));
+}
+
+TEST_CASE("a write that hangs shows in the status") {
+  struct Hanging final : core::Task {
+    explicit Hanging(std::latch& stepped) : stepped(stepped) {}
+    void step(std::stop_token stop) override {
+      stepped.count_down();
+      core::system_clock().sleep(std::chrono::hours(1), stop);
+    }
+    void set_paused(bool /*paused*/) override {}
+    void close() override {}
+    void wake() override {}
+    core::Millis background_call_time() const override { return std::chrono::seconds(31); }
+    std::latch& stepped;
+  };
+  std::latch stepped(1);
+  const auto runner = std::make_shared<core::TaskRunner>(std::make_shared<core::ConnectorPlan>(), 0, false);
+  runner->start([&](const auto&, const auto&) { return std::make_unique<Hanging>(stepped); }, {}, {});
+  stepped.wait();
+  CHECK(runner->status().report.waiting_for == "A plugin has not returned for over 30 s");
+  runner->request_stop();
+  REQUIRE(core::TaskRunner::await_end({runner}, std::chrono::minutes(1)));
+  CHECK(runner->status().report.waiting_for.empty());
 }
 
 TEST_CASE("the simulation does crash its tasks") {

@@ -41,7 +41,7 @@ class SimulatedConsumer final : public Consumer {
     return partitions;
   }
 
-  OffsetReset reset_policy() const override { return OffsetReset::earliest; }
+  OffsetReset reset_policy() const override { return OffsetReset::unset; }
 
   void pause(std::span<const TopicPartition> partitions) override {
     for (const TopicPartition& each : partitions) {

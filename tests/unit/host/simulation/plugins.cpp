@@ -88,6 +88,7 @@ class Ledger {
     if (world().fault(0.05) && items(batch).size() > 2) throw too_large("out of memory");
     for (const Span& span : spans(batch)) require(span.partition, span.epoch, span.expected);
     for (const Item& item : items(batch)) {
+      if (value_of(item).starts_with("slow")) world().stall(std::chrono::seconds(number_in(value_of(item))));
       if (!value_of(item).starts_with("rotten")) continue;
       if (world().chance(0.5)) throw bad_record("rotten");
       call.reject(&item - batch.items, bad_record("rotten"));

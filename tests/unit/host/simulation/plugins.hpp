@@ -7,7 +7,7 @@ namespace graft::test {
 
 // The converter `text`, which refuses "garbled"; the transform `prune`, which drops "weed" and doubles "twin"; the
 // predicate `odd`; the decoder `numbered`, whose publish sequence is the number; the sink `ledger`, which writes to the
-// current World and refuses "rotten"; and the preset org.example.LedgerConnector.
+// current World, refuses "rotten" and stalls at "slow"; and the preset org.example.LedgerConnector.
 const core::Registry& test_plugins();
 
 }  // namespace graft::test

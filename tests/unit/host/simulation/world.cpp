@@ -119,6 +119,13 @@ void World::sleep(Millis duration, std::stop_token /*stop*/) {
   let_others_run();
 }
 
+void World::stall(Millis time) {
+  pass(time);
+  stalls.push_back(background_call_time());
+}
+
+Millis World::background_call_time() const { return nodes_.front()->task->background_call_time(); }
+
 void World::let_others_run() {
   for (size_t turns = fault(0.1) ? below(30) : 0; turns > 0; --turns) {
     Node& node = *nodes_[below(nodes_.size())];

@@ -25,6 +25,7 @@ class World final : public core::Clock {
   void run_with_faults(int steps);
   // Without faults, until the group has committed the whole log or a task has failed.
   void run_to_end();
+  core::Millis background_call_time() const;
 
   // For the simulated parts.
   bool chance(double probability) { return std::bernoulli_distribution(probability)(random_); }
@@ -33,6 +34,8 @@ class World final : public core::Clock {
   void maybe_crash();
   void let_others_run();
   void pass(core::Millis time) { now_ += time; }
+  // In a plugin's call: lets time pass, and notes how long its task says that the call has taken.
+  void stall(core::Millis time);
   // Notes a violation unless every record below is written, filtered out or among the dead letters.
   void check_position(int32_t partition, int64_t offset);
 
@@ -48,6 +51,7 @@ class World final : public core::Clock {
   std::vector<std::string> violations;
   std::string failure;
   int crashes = 0;
+  std::vector<core::Millis> stalls;
 
  private:
   struct Node;
