@@ -60,7 +60,7 @@ graft_embed(graft_rest api_files ../schemas/openapi.yaml)
 graft_library(graft_operations
   operations/diff_route.cpp operations/letter_routes.cpp operations/letter_topic.cpp operations/metrics.cpp
   operations/monitoring_routes.cpp operations/replay.cpp operations/replays.cpp operations/requests.cpp
-  operations/chain_route.cpp operations/tap_route.cpp
+  operations/chain_route.cpp operations/successors.cpp operations/tap_route.cpp
   LINK graft_kafka graft_rest prometheus-cpp::core)
 
 add_subdirectory(console)

@@ -418,6 +418,8 @@ paths:
       operationId: startReplay
       tags: [Graft]
       summary: Sends the dead letters through the connector again
+      parameters:
+        - {name: force, in: query, description: Also those that could overwrite newer values., schema: {$ref: "#/components/schemas/Flag"}}
       responses:
         "202": {$ref: "#/components/responses/Replay"}
         "400": {$ref: "#/components/responses/Invalid"}
@@ -710,6 +712,7 @@ components:
               due: {type: integer}
               replayed: {type: integer}
               failed_again: {type: integer}
+              held_back: {type: integer}
               unmatched_changes: {type: integer}
               repeats: {type: integer}
               unskipped: {type: integer}

@@ -77,13 +77,13 @@ Response list_letters(const Request& request, const ConnectorPlan& plan) {
   std::optional<Place> next;
   try {
     LetterTopic topic({plan, monitor, system_clock()});
-    const std::vector<LetterTopic::Extent> extents = topic.extents({});
+    const std::vector<LetterTopic::Extent> extents = topic.extents(topic.name(), {});
     const Millis deadline = system_clock().now() + longest_search;
     for (int64_t partition = start.first; partition < std::ssize(extents) && !next; ++partition) {
       const LetterTopic::Extent& extent = extents[partition];
       const int64_t from =
           std::max(includes_replayed ? extent.first : extent.unreplayed, partition == start.first ? start.second : 0);
-      topic.read(static_cast<int32_t>(partition), from, extent.end, {}, [&](const Message& letter) {
+      topic.read({topic.name(), static_cast<int32_t>(partition)}, from, extent.end, {}, [&](const Message& letter) {
         const std::optional<LetterContext> origin = read_context(letter);
         const bool is_wanted = !origin || origin->connector == plan.name;
         if (is_wanted && std::ssize(letters) == limit) {
@@ -137,7 +137,7 @@ void add_dead_letter_routes(Router& router, const Worker& worker, Replays& repla
              [&](const Request& request) { return list_in_turn(request, plan_with_letters(request, worker)); });
   router.add("POST", letters + "/replay", [&, progress](const Request& request) {
     auto is_wanted = while_unchanged(worker, name_in(request));
-    replays.start(plan_with_letters(request, worker), std::move(is_wanted));
+    replays.start(plan_with_letters(request, worker), query_flag(request, "force", false), std::move(is_wanted));
     return progress(202, request);
   });
   router.add("GET", letters + "/replay", [progress](const Request& request) { return progress(200, request); });

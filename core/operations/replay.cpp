@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/operations/letter_topic.hpp"
+#include "core/operations/successors.hpp"
 #include "core/pipeline/batch_builder.hpp"
 #include "core/pipeline/batch_writer.hpp"
 #include "core/pipeline/dead_letter.hpp"
@@ -16,54 +17,60 @@ namespace {
 struct Due {
   // The record. Its content counts too, since a topic that is created anew uses its offsets again.
   std::tuple<const std::string*, int32_t, int64_t, size_t, size_t> record;
-  std::pair<int32_t, int64_t> place;  // of the letter
+  Successors::Place place;
   uint32_t lane;
+  std::string objection;  // why it is held back
 };
 
 // One try, from looking at the topic to its end. The next try starts from what Kafka and the sinks have stored.
 class Attempt {
  public:
-  Attempt(const TaskContext& context, const std::stop_token& stop)
+  Attempt(const TaskContext& context, ReplayTotals& totals, const std::stop_token& stop)
       : context_(context),
+        totals_(totals),
         plan_(std::get<SinkPlan>(context.plan.flow)),
         stop_(stop),
         topic_(context),
         builder_(context),
         writer_(context, make_producer(context, "connector-dlq-producer", Waiter::dead_letters)) {}
 
-  void run(ReplayTotals& totals) {
-    extents_ = topic_.extents(stop_);
-    survey(totals);
+  void run(bool is_forced) {
+    extents_ = topic_.extents(topic_.name(), stop_);
+    survey();
     const size_t found = due_.size();
     if (found > 0) {
       writer_.open(builder_.traits(), {stop_, stop_});
       for (Partition& lane : lanes_) claim(lane);
       drop_repeats();
+      if (!is_forced) hold_back_overtaken();
     }
-    totals.repeats = static_cast<int64_t>(found - due_.size());
-    totals.due = context_.monitor.report().records_done + std::ssize(due_);
+    totals_.repeats = static_cast<int64_t>(found - due_.size());
+    totals_.due = context_.monitor.report().records_done + std::ssize(due_);
     builder_.reset(lanes_);
     for (int32_t partition = 0; partition < std::ssize(extents_); ++partition) replay(partition);
+    Backoff(context_, Waiter::kafka).persist(stop_, [&] { look_at_origins(); });
+    refuse_if_overtaken_meanwhile();
   }
 
  private:
   void read(int32_t partition, const std::function<void(const Message&)>& visit) {
-    topic_.read(partition, extents_[partition].unreplayed, extents_[partition].end, stop_, [&](const Message& letter) {
-      visit(letter);
-      return true;
-    });
+    topic_.read({topic_.name(), partition}, extents_[partition].unreplayed, extents_[partition].end, stop_,
+                [&](const Message& letter) {
+                  visit(letter);
+                  return true;
+                });
   }
 
-  void survey(ReplayTotals& totals) {
-    totals.unknown = totals.unskipped = 0;
+  void survey() {
+    totals_.unknown = totals_.unskipped = 0;
     const std::hash<std::string_view> hash;
     for (int32_t partition = 0; partition < std::ssize(extents_); ++partition) {
       read(partition, [&](const Message& letter) {
         const std::optional<LetterContext> origin = read_context(letter);
-        if (!origin) ++totals.unknown;
+        if (!origin) ++totals_.unknown;
         if (!origin || origin->connector != context_.plan.name) return;
         if (!origin->is_skipped) {
-          ++totals.unskipped;
+          ++totals_.unskipped;
           return;
         }
         const std::string& topic = *topics_.insert(origin->topic).first;
@@ -113,11 +120,59 @@ class Attempt {
     std::ranges::sort(due_, {}, &Due::place);
   }
 
+  Due* find_due(const Successors::Place& place) {
+    const auto due = std::ranges::lower_bound(due_, place, {}, &Due::place);
+    return due != due_.end() && due->place == place ? &*due : nullptr;
+  }
+
+  void hold_back_overtaken() {
+    std::map<TopicPartition, std::vector<Successors::Letter>> letters;
+    for (Due& due : due_) {
+      const auto& [topic, partition, offset, key, value] = due.record;
+      if (plan_.merges_partitions && builder_.partition_for({*topic}).is_ordered) {
+        due.objection = "it is an event in source order, and a later one may lie in any partition";
+      } else {
+        letters[{*topic, partition}].push_back({offset, key, value, due.place});
+      }
+    }
+    for (auto& [id, own] : letters) origins_.emplace(id, std::move(own));
+    look_at_origins();
+    for (const auto& [id, successors] : origins_) {
+      for (const auto& letter : successors.letters()) find_due(letter.place)->objection = letter.objection();
+    }
+  }
+
+  void look_at_origins() {
+    std::map<std::string, std::vector<LetterTopic::Extent>> extents;
+    for (auto& [id, successors] : origins_) {
+      if (successors.is_settled()) continue;
+      if (!extents.contains(id.topic)) extents[id.topic] = topic_.extents(id.topic, stop_);
+      if (id.partition >= std::ssize(extents[id.topic])) continue;
+      const LetterTopic::Extent& extent = extents[id.topic][id.partition];
+      topic_.read(id, std::max(extent.first, successors.next()), extent.end, stop_, [&](const Message& record) {
+        successors.see(record);
+        return !successors.is_settled();
+      });
+    }
+  }
+
+  // The tasks go on beside a replay, so a record that came after the first look may have been written before a letter.
+  void refuse_if_overtaken_meanwhile() {
+    for (const auto& [id, successors] : origins_) {
+      for (const auto& letter : successors.letters()) {
+        if (letter.overtaken_at < 0 || !find_due(letter.place)->objection.empty()) continue;
+        throw fatal(fmt::format(
+            "{}: offset {} came while offset {} was being replayed, which may have overwritten its values. If the task "
+            "was running, `graft offsets set` takes it back to write them again",
+            describe(id), letter.overtaken_at, letter.offset));
+      }
+    }
+  }
+
   void replay(int32_t partition) {
     read(partition, [&](const Message& letter) {
-      const std::pair place(partition, letter.offset);
-      const auto due = std::ranges::lower_bound(due_, place, {}, &Due::place);
-      if (due == due_.end() || due->place != place) return;
+      const Due* due = find_due({partition, letter.offset});
+      if (due == nullptr) return;
       builder_.add(record_in(letter, read_context(letter).value()), *std::get<0>(due->record), due->lane);
       if (builder_.is_chunk_full()) decode();
       const SinkBatch& batch = builder_.batch();
@@ -151,14 +206,30 @@ class Attempt {
   void write(int32_t partition, int64_t end) {
     decode();
     builder_.swap(writing_);
+    const int64_t held_back = blame_held_back(partition);
     try {
       writer_.write(*writing_, lanes_, {stop_, stop_});
     } catch (const Error&) {
       mark_part(partition);
       throw;
     }
+    totals_.held_back += held_back;
     // The first try is made even if it has been told to stop.
     Backoff(context_, Waiter::kafka).persist(stop_, [&] { topic_.mark_replayed(partition, end, {}); });
+  }
+
+  int64_t blame_held_back(int32_t partition) {
+    int64_t count = 0;
+    for (Entry& entry : writing_->entries) {
+      const Due& due = *find_due({partition, entry.message.offset});
+      if (entry.bad || entry.item_count == 0 || due.objection.empty()) continue;
+      entry.bad = std::make_unique<BadRecord>(Failure{
+          Stage::sink, writer_.sinks()[lanes_[due.lane].sink].plugin().name(),
+          fmt::format("a replay could overwrite newer values: {}. `graft dlq replay --force` writes it all the same",
+                      due.objection)});
+      ++count;
+    }
+    return count;
   }
 
   // For a sink that stores no position.
@@ -174,6 +245,7 @@ class Attempt {
   }
 
   const TaskContext& context_;
+  ReplayTotals& totals_;
   const SinkPlan& plan_;
   std::stop_token stop_;
   LetterTopic topic_;
@@ -186,12 +258,14 @@ class Attempt {
   std::vector<Partition> lanes_;
   std::map<std::pair<const std::string*, int32_t>, uint32_t> lane_indexes_;
   std::vector<Due> due_;
+  std::map<TopicPartition, Successors> origins_;
 };
 
 }  // namespace
 
-void replay_dead_letters(const TaskContext& context, ReplayTotals& totals, const std::stop_token& stop) {
-  Backoff(context, Waiter::dead_letters).persist(stop, [&] { Attempt(context, stop).run(totals); });
+void replay_dead_letters(const TaskContext& context, bool is_forced, ReplayTotals& totals,
+                         const std::stop_token& stop) {
+  Backoff(context, Waiter::dead_letters).persist(stop, [&] { Attempt(context, totals, stop).run(is_forced); });
 }
 
 }  // namespace graft::core

@@ -17,10 +17,10 @@ struct Replays::Run {
 
   bool is_over(Millis wait = {}) const { return failure.wait_for(wait) == std::future_status::ready; }
 
-  std::string work() {
+  std::string work(bool is_forced) {
     monitor.log(Level::info, "Replaying dead letters");
     try {
-      replay_dead_letters({plan, monitor, system_clock()}, totals, stop.get_token());
+      replay_dead_letters({plan, monitor, system_clock()}, is_forced, totals, stop.get_token());
       monitor.log(Level::info, fmt::format("The replay of {} dead letters is over", totals.due.load()));
       return "";
     } catch (const std::exception& error) {
@@ -38,7 +38,7 @@ struct Replays::Run {
   std::shared_future<std::string> failure = outcome.get_future();
 };
 
-void Replays::start(ConnectorPlan plan, std::function<bool()> is_wanted) {
+void Replays::start(ConnectorPlan plan, bool is_forced, std::function<bool()> is_wanted) {
   const std::scoped_lock lock(mutex_);
   if (runs_.contains(plan.name) && !runs_.at(plan.name)->is_over()) {
     throw Conflict(fmt::format("The dead letters of connector {} are being replayed already", plan.name));
@@ -46,7 +46,7 @@ void Replays::start(ConnectorPlan plan, std::function<bool()> is_wanted) {
   const auto run = std::make_shared<Run>(std::move(plan));
   runs_[run->plan.name] = run;
   // The threads share ownership, so that a plugin that hangs holds nobody up.
-  std::thread([run] { run->outcome.set_value(run->work()); }).detach();
+  std::thread([run, is_forced] { run->outcome.set_value(run->work(is_forced)); }).detach();
   std::thread([run, is_wanted = std::move(is_wanted)] {
     while (!run->is_over(Millis(200))) {
       if (!is_wanted()) run->stop.request_stop();
@@ -66,6 +66,7 @@ void Replays::write_progress(JsonWriter& json, const std::string& connector) con
     json.key("due").value(run->totals.due.load());
     json.key("replayed").value(std::max<int64_t>(0, report.records_done - failed_again));
     json.key("failed_again").value(failed_again);
+    json.key("held_back").value(run->totals.held_back.load());
     json.key("unmatched_changes").value(report.counters["unmatched_changes"]);
     json.key("repeats").value(run->totals.repeats.load());
     json.key("unskipped").value(run->totals.unskipped.load());

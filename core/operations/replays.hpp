@@ -9,7 +9,7 @@ namespace graft::core {
 class Replays {
  public:
   // It is stopped once `is_wanted` gives false. Throws Conflict while the connector's last one runs.
-  void start(ConnectorPlan plan, std::function<bool()> is_wanted);
+  void start(ConnectorPlan plan, bool is_forced, std::function<bool()> is_wanted);
   // These two throw NotFound if there has been none.
   void write_progress(JsonWriter& json, const std::string& connector) const;
   void cancel(const std::string& connector);

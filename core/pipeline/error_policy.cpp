@@ -37,8 +37,10 @@ std::string place_of(const Message& record) {
 void ErrorPolicy::open(const std::stop_token& stop) {
   if (!dead_letters_) return;
   const ErrorPlan& plan = context_.plan.errors;
+  // A letter has its record's timestamp, so retention could delete that of an old record at once.
+  const TopicSpec spec{.replicas = plan.dead_letter_replicas, .settings = {{"retention.ms", "-1"}}};
   Backoff(context_, Waiter::output).persist(stop, [&] {
-    dead_letters_->create_if_missing(plan.dead_letter_topic, {.replicas = plan.dead_letter_replicas}, stop);
+    dead_letters_->create_if_missing(plan.dead_letter_topic, spec, stop);
   });
 }
 

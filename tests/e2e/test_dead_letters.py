@@ -2,6 +2,8 @@
 
 import json
 
+from confluent_kafka.admin import ConfigResource
+
 from stack.command_line import CommandLine
 from stack.kafka_client import Record, unique_name
 from stack.process import free_port
@@ -62,7 +64,7 @@ def test_a_replay_takes_each_letter_once_to_its_own_connector(kafka, neo4j, work
     worker.call("PUT", f"/connectors/{name}/config", config | {"sink.template": MENDED})
     eventually(lambda: worker.call("GET", replay)["state"] == "FAILED")
 
-    (outcome,) = graft.json("dlq", "replay", name, code=1)
+    (outcome,) = graft.json("dlq", "replay", name, "--force", code=1)
     counts = {"due": 4, "replayed": 3, "failed_again": 1, "repeats": 1, "unknown": 1}
     assert {key: outcome[key] for key in counts} == counts
     assert tags(neo4j) == [1, 2, 3, 4]
@@ -76,6 +78,35 @@ def test_a_replay_takes_each_letter_once_to_its_own_connector(kafka, neo4j, work
     kafka.admin.delete_consumer_groups([group])[group].result()
     assert graft.json("dlq", "replay", name, code=1)[0]["due"] == 1
     assert tags(neo4j) == [1, 2, 3, 4]
+
+
+def test_a_replay_overwrites_no_newer_value_unless_forced(kafka, neo4j, worker):
+    graft = CommandLine(worker.url)
+    topic, dead = kafka.create_topic(), unique_name("dead")
+    template = "MERGE (p:Plant {tag: __key}) SET p.height = event.height"
+    config = neo4j.connection() | {
+        "topics": topic,
+        "errors.tolerance": "all",
+        "errors.deadletterqueue.topic.name": dead,
+    }
+    growth = [("fig", 1), ("ivy", 1), ("fig", 2), ("oak", 2)]
+    kafka.produce(topic, [Record({"height": height}, key=tag) for tag, height in growth])
+    name = worker.create_connector(config | {"sink.template": template + " / (event.height - 1)"})
+    worker.await_caught_up(kafka, name, topic)
+    worker.call("PUT", f"/connectors/{name}/config", config | {"sink.template": template})
+
+    def heights():
+        return dict(neo4j.value("MATCH (p:Plant) RETURN collect([p.tag, p.height])"))
+
+    (outcome,) = graft.json("dlq", "replay", name, code=1)
+    assert (outcome["replayed"], outcome["held_back"], heights()) == (1, 1, {"fig": 2, "ivy": 1, "oak": 2})
+    (left,) = graft.json("dlq", "list", name)
+    assert "offset 2 came later, and has the same key" in left["cause"]
+    graft("dlq", "replay", name, "--force")
+    assert heights() == {"fig": 1, "ivy": 1, "oak": 2}
+
+    (settings,) = kafka.admin.describe_configs([ConfigResource("topic", dead)]).values()
+    assert settings.result()["retention.ms"].value == "-1"
 
 
 def test_a_record_that_the_task_reads_again_is_not_replayed(kafka, start_worker, tmp_path):

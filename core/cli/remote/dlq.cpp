@@ -53,20 +53,22 @@ Exit list(const Arguments& arguments) {
 void print_totals(const Json& progress) {
   const auto count = [&](const char* name) { return integer_at(progress, name).value_or(0); };
   std::cout << fmt::format("Replayed {} of {}.\n", count("replayed"), count("due"));
-  for (const auto& [name, meaning] : {std::pair{"failed_again", "Failed again, and wait as new dead letters"},
-                                      {"unmatched_changes", "Changes that matched nothing"},
-                                      {"repeats", "Left out as repeats"},
-                                      {"unskipped", "Left out, since the task failed at them and reads them again"},
-                                      {"unknown", "Left out, since no header says where they came from"}}) {
+  for (const auto& [name, meaning] :
+       {std::pair{"failed_again", "Failed again, and wait as new dead letters"},
+        {"held_back", "Of those, held back since they could overwrite newer values (see --force)"},
+        {"unmatched_changes", "Changes that matched nothing"},
+        {"repeats", "Left out as repeats"},
+        {"unskipped", "Left out, since the task failed at them and reads them again"},
+        {"unknown", "Left out, since no header says where they came from"}}) {
     if (count(name) > 0) std::cout << fmt::format("{}: {}\n", meaning, count(name));
   }
 }
 
 // Prints the outcome, and gives it.
-rapidjson::Document await_replay(const Arguments& arguments, const char* method) {
+rapidjson::Document await_replay(const Arguments& arguments, const char* method, const char* query = "") {
   WorkerClient worker(arguments);
   const std::string path = letters_path(arguments) + "/replay";
-  rapidjson::Document progress = worker.call(method, path);
+  rapidjson::Document progress = worker.call(method, path + query);
   for (int looks = 1; text_at(progress, "state") == "RUNNING"; ++looks) {
     if (looks % 20 == 0) {
       const std::string_view cause = text_at(progress, "waiting_for");
@@ -81,7 +83,7 @@ rapidjson::Document await_replay(const Arguments& arguments, const char* method)
 }
 
 Exit replay(const Arguments& arguments) {
-  const rapidjson::Document outcome = await_replay(arguments, "POST");
+  const rapidjson::Document outcome = await_replay(arguments, "POST", arguments.has("--force") ? "?force=true" : "");
   if (text_at(outcome, "state") != "DONE")
     throw std::runtime_error(fmt::format("The replay ended early: {}", text_at(outcome, "trace")));
   return integer_at(outcome, "failed_again") == 0 && integer_at(outcome, "unknown") == 0 ? Exit::success : Exit::fault;
@@ -112,10 +114,12 @@ Command dlq_command() {
                .summary = "Take them through the connector again, once each",
                .details =
                    "They go to this connector alone, with its present config, and take effect after the records that\n"
-                   "followed them. One that fails again becomes a new dead letter, and the exit code is 1.\n"
+                   "followed them. One that could so overwrite newer values, or that fails again, becomes a new dead\n"
+                   "letter, and the exit code is 1. "
                    "After Ctrl-C the worker goes on with it.",
                .examples = {"graft dlq replay users"},
-               .parameters = {connector_parameter()},
+               .parameters = {connector_parameter(),
+                              {"--force", "Also those that could overwrite newer values", Takes::nothing}},
                .run = replay}),
           against_worker({.name = "cancel",
                           .summary = "End a replay; the rest of its letters go on waiting",

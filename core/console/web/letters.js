@@ -53,7 +53,7 @@ export function lettersCard(name, signal) {
   }
 
   async function start() {
-    const consequence = "They go through the present config into the sink, where they can overwrite newer values.";
+    const consequence = "They go through the present config into the sink, unless they could undo newer values.";
     if (await confirmed("Replay the dead letters?", consequence, "Replay")) {
       await call("POST", `${path}/replay`);
       await load();

@@ -1,1 +1,1 @@
-graft_unit_test(operations operations_test.cpp LINK graft_pipeline graft_remote)
+graft_unit_test(operations operations_test.cpp LINK graft_operations graft_remote)

@@ -4,6 +4,7 @@
 
 #include "core/cli/completion.hpp"
 #include "core/cli/remote/pace.hpp"
+#include "core/operations/successors.hpp"
 #include "core/pipeline/dead_letter.hpp"
 #include "core/pipeline/sampler.hpp"
 #include "core/plugin/change_text.hpp"
@@ -25,6 +26,43 @@ TEST_CASE("lines that repeat are held back, and their number is told once the pe
   REQUIRE(lines.size() == 1);
   CHECK(lines[0].text == "Held back 995 more lines like this one: offset 999");
   CHECK(throttle.admits(Level::error, "offset 0", Millis(10'000)));
+}
+
+TEST_CASE("a letter is overtaken by a later record that may change the same thing") {
+  // A record is its key, with a blank for none. A digit below it is its letter's turn in the replay.
+  const auto overtakers = [](std::string_view keys, std::string_view turns) {
+    const auto key_at = [&](size_t offset) { return keys.substr(offset, keys[offset] == ' ' ? 0 : 1); };
+    const std::hash<std::string_view> hash;
+    std::vector<Successors::Letter> letters;
+    for (int64_t offset = 0; offset < std::ssize(turns); ++offset) {
+      if (turns[offset] != '.') letters.push_back({offset, hash(key_at(offset)), hash("v"), {0, turns[offset]}});
+    }
+    Successors successors(letters);
+    for (int64_t offset = successors.next(); offset < std::ssize(keys) && !successors.is_settled(); ++offset) {
+      successors.see({"t", 0, offset, 0, text(key_at(offset)), text("v")});
+    }
+    std::string found;
+    for (const auto& letter : successors.letters()) {
+      found += letter.objection().empty() ? "-" : std::to_string(letter.overtaken_at);
+    }
+    return found;
+  };
+  CHECK(overtakers("aabc", ".0..") == "-");
+  CHECK(overtakers("abab", "01..") == "23");
+  CHECK(overtakers("aaa", "012") == "---");
+  CHECK(overtakers("aaa", "102") == "1--");
+  CHECK(overtakers("aaaa", "01.2") == "22-");
+  CHECK(overtakers(" a", "0.") == "1");
+  CHECK(overtakers("ab ", "01.") == "22");
+  CHECK(overtakers("a  ", "012") == "---");
+}
+
+TEST_CASE("a letter whose record is gone, or is another one now, is not known to be safe") {
+  const std::hash<std::string_view> hash;
+  Successors successors({{3, hash("a"), hash("v"), {0, 0}}, {5, hash("b"), hash("v"), {0, 1}}});
+  successors.see({"t", 0, 5, 0, text("b"), text("other")});
+  CHECK(successors.is_settled());
+  for (const auto& letter : successors.letters()) CHECK(letter.objection().contains("no longer has its record"));
 }
 
 TEST_CASE("lines that all differ are bounded too") {
