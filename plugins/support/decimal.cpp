@@ -8,6 +8,7 @@
 #include <charconv>
 
 #include "graft/error.hpp"
+#include "short_decimal.hpp"
 
 namespace graft {
 namespace {
@@ -86,24 +87,6 @@ void negate(std::string& bytes) {
 
 bool has_sign_bit(char byte) { return static_cast<unsigned char>(byte) >= 0x80; }
 
-// Most decimals fit an integer, and are spared the long division.
-constexpr int64_t integer_digits = 18;
-
-std::string short_from_bytes(std::string_view bytes, int64_t scale) {
-  const bool negative = has_sign_bit(bytes.front());
-  uint64_t magnitude = negative ? UINT64_MAX : 0;
-  for (const unsigned char byte : bytes) magnitude = (magnitude << 8U) | byte;
-  if (negative) magnitude = 0 - magnitude;
-  std::array<char, 24> room{};
-  char* first = room.end();
-  for (int64_t place = 0; magnitude > 0 || place <= scale; ++place, magnitude /= 10) {
-    if (place == scale && scale > 0) *--first = '.';
-    *--first = static_cast<char>('0' + magnitude % 10);
-  }
-  if (negative) *--first = '-';
-  return {first, room.end()};
-}
-
 std::optional<std::string> short_to_bytes(std::string_view decimal, int64_t scale) {
   int64_t zeros = scale - decimal_scale(decimal);
   if (zeros < 0 || std::ssize(decimal) + zeros > integer_digits) return std::nullopt;
@@ -124,7 +107,9 @@ std::optional<std::string> short_to_bytes(std::string_view decimal, int64_t scal
 
 std::string decimal_from_bytes(std::string_view bytes, int64_t scale) {
   if (bytes.empty()) throw bad_record("a decimal has no bytes");
-  if (bytes.size() <= sizeof(int64_t) && scale >= 0 && scale <= integer_digits) return short_from_bytes(bytes, scale);
+  if (std::array<char, short_decimal_room> room{}; is_short_decimal(bytes, scale)) {
+    return std::string(short_decimal(bytes, scale, room));
+  }
   check_size(std::ssize(bytes));
   check_size(scale);
   const bool negative = has_sign_bit(bytes.front());

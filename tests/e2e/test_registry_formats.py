@@ -260,3 +260,11 @@ def test_json_schema_references_unions_and_defaults(registry, recode):
         results[1:], ["at pot: a required", "at pot: found an integer", "invalid JSON"], strict=True
     ):
         assert expected in result.error
+
+
+def test_a_protobuf_map_with_optional_text_keys_is_a_map_unless_a_key_is_absent(recode, registry):
+    keys = registry.converter("Protobuf")
+    schema = struct("Bed", rows={"type": "map", "keys": TEXT | {"optional": True}, "values": {"type": "int32"}})
+    beds = [{"rows": {"a": 1, "b": 0}}, {"rows": [["a", 1], [None, 2], ["b", 3]]}]
+    written = recode(ENVELOPES, [envelope(schema, bed) for bed in beds], keys)
+    assert [each.value for each in recode(keys, [each.written for each in written])] == beds

@@ -30,6 +30,13 @@ class Cursor {
     return static_cast<unsigned char>(*at_++);
   }
 
+  // Passes the next byte if it is this one.
+  [[gnu::always_inline]] bool skip(uint8_t byte) {
+    if (is_done() || static_cast<uint8_t>(*at_) != byte) return false;
+    ++at_;
+    return true;
+  }
+
   int64_t signed_varint() { return unzigzag(varint()); }
 
   std::string_view take(uint64_t size) {
@@ -75,34 +82,45 @@ inline std::string_view checked_utf8(std::string_view bytes) {
 }
 
 constexpr size_t varint_size(uint64_t bits) { return bits < 0x80 ? 1 : (std::bit_width(bits) + 6) / 7; }
+inline constexpr size_t longest_varint = varint_size(UINT64_MAX);
 
-inline void put_varint(char* at, uint64_t bits) {
+// Gives its end.
+inline char* put_varint(char* at, uint64_t bits) {
   for (; bits >= 0x80; bits >>= 7U) *at++ = static_cast<char>(bits | 0x80U);
   *at = static_cast<char>(bits);
+  return at + 1;
 }
 
 // A string that grows would cost a call for each piece, and the pieces are a few bytes each.
 class Appender {
  public:
-  explicit Appender(std::string& bytes) : bytes_(bytes), size_(bytes.size()) {}
+  explicit Appender(std::string& bytes) : bytes_(bytes), at_(data() + bytes.size()), end_(at_) {}
   Appender(const Appender&) = delete;
-  ~Appender() { bytes_.resize(size_); }
+  ~Appender() { bytes_.resize(size()); }
 
-  size_t size() const { return size_; }
+  size_t size() const { return at_ - data(); }
   char* data() const { return bytes_.data(); }
-  void truncate(size_t size) { size_ = size; }
+  void truncate(size_t size) { at_ = data() + size; }
+
+  // `fill` gets room for `most` bytes, and gives the end of those that it used.
+  template <class Fill>
+  [[gnu::always_inline]] void up_to(size_t most, Fill fill) {
+    if (most > static_cast<size_t>(end_ - at_)) grow(most);
+    at_ = fill(at_);
+  }
 
   // Gives the bytes that it adds, to be filled.
   [[gnu::always_inline]] char* extend(size_t count) {
-    if (size_ + count > bytes_.size()) grow(count);
-    size_ += count;
-    return data() + size_ - count;
+    up_to(count, [&](char* at) { return at + count; });
+    return at_ - count;
   }
 
   void byte(char content) { *extend(1) = content; }
   void bytes(std::string_view content) { std::ranges::copy(content, extend(content.size())); }
 
-  [[gnu::always_inline]] void varint(uint64_t bits) { put_varint(extend(varint_size(bits)), bits); }
+  [[gnu::always_inline]] void varint(uint64_t bits) {
+    up_to(longest_varint, [&](char* at) { return put_varint(at, bits); });
+  }
 
   template <class T>
   void fixed(T number) {
@@ -111,15 +129,19 @@ class Appender {
 
  private:
   [[gnu::noinline]] void grow(size_t count) {
-    bytes_.resize_and_overwrite(std::max(size_ + count, bytes_.capacity()), [](char*, size_t size) { return size; });
+    const size_t used = size();
+    bytes_.resize_and_overwrite(std::max(used + count, bytes_.capacity()), [](char*, size_t size) { return size; });
+    at_ = data() + used;
+    end_ = data() + bytes_.size();
   }
 
   std::string& bytes_;
-  size_t size_;
+  char* at_;
+  char* end_;
 };
 
 inline void append_varint(std::string& out, uint64_t bits) {
-  std::array<char, varint_size(UINT64_MAX)> room{};
+  std::array<char, longest_varint> room{};
   put_varint(room.data(), bits);
   out.append(room.data(), varint_size(bits));
 }

@@ -127,9 +127,11 @@ constexpr std::array<TypeFacts, pb::FieldDescriptor::MAX_TYPE> type_facts{{
 // A schema may bring its own file for one of these names, so the fields are checked too.
 Form form_of(const Message& found) {
   const auto is = [&](std::string_view name, std::initializer_list<Type> types) {
-    return found.name == name && std::ranges::equal(found.fields, types, [](const Field& field, Type type) {
-             return field.type == type && !field.is_repeated && !field.has_presence;
-           });
+    const auto fits = [](const Field& field, Type type) {
+      return field.type == type && !field.is_repeated && !field.has_presence;
+    };
+    return found.name == name && std::ranges::equal(found.fields, types, fits) &&
+           found.fields.back().number == types.size();
   };
   using enum Type;
   if (is("google.protobuf.Timestamp", {int64, int32})) return Form::timestamp;
@@ -283,7 +285,8 @@ class Compiler {
     const Schema* item = field.message != nullptr ? field.message->schema : field.schema;
     if (field.is_map) {
       const Schema* keys = field.message->blank[0].value.schema;
-      const bool is_by_text = field.message->blank[0].value.kind == GRAFT_STRING;
+      const Field& key = field.message->fields[0];
+      const bool is_by_text = (key.type == Type::string || key.symbols != nullptr) && !key.is_repeated;
       return with_schema(
           is_by_text ? make_map({}) : make_pairs({}),
           schemas_.make(

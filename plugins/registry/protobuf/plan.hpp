@@ -32,8 +32,10 @@ enum class Type : uint8_t {
 
 enum class Wire : uint8_t { varint, fixed64, sized, group, end_of_group, fixed32 };
 
-// What a message stands for.
-enum class Form : uint8_t { plain, timestamp, date, time_of_day, decimal, wrapper };
+constexpr uint32_t tag_of(uint32_t number, Wire wire) { return (number << 3U) | static_cast<uint32_t>(wire); }
+
+// What a message stands for. From timestamp on, it has at most four fields, which are numbered from 1.
+enum class Form : uint8_t { plain, wrapper, timestamp, date, time_of_day, decimal };
 
 inline constexpr std::string_view unknown_symbol = "UNKNOWN_ENUM_VALUE_";
 

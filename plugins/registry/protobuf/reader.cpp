@@ -4,6 +4,7 @@
 #include "plugins/registry/mapping/scalars.hpp"
 #include "plugins/registry/mapping/wire.hpp"
 #include "plugins/support/decimal.hpp"
+#include "plugins/support/short_decimal.hpp"
 #include "plugins/support/temporal.hpp"
 
 namespace graft::registry::protobuf {
@@ -24,6 +25,27 @@ size_t packed_count(Wire wire, std::string_view bytes) {
   return std::ranges::count_if(bytes, [](unsigned char byte) { return byte < 0x80; });
 }
 
+// The fields of a time or a decimal, by their places.
+struct Parts {
+  std::string_view bytes;
+  std::array<int64_t, 4> numbers{};
+};
+
+// As writers send them: in order, and with no others. False if they are not.
+[[gnu::always_inline]] inline bool read_in_order(Form form, Cursor in, Parts& parts) {
+  const auto number = [&](uint32_t field) { return in.skip(tag_of(field, Wire::varint)) ? in.varint() : 0; };
+  if (form == Form::decimal) {
+    if (in.skip(tag_of(1, Wire::sized))) parts.bytes = in.take(in.varint());
+  } else {
+    const uint64_t first = number(1);
+    parts.numbers[0] = form == Form::timestamp ? static_cast<int64_t>(first) : static_cast<int32_t>(first);
+  }
+  parts.numbers[1] = static_cast<int32_t>(number(2));
+  if (form != Form::timestamp) parts.numbers[2] = static_cast<int32_t>(number(3));
+  if (form == Form::time_of_day) parts.numbers[3] = static_cast<int32_t>(number(4));
+  return in.is_done();
+}
+
 class Reader {
  public:
   Reader(size_t size, Arena arena) : allowance_(size), arena_(arena) {}
@@ -41,8 +63,14 @@ class Reader {
     fill(type, in, group, slots, deeper(depth));
     const Value map = make_map({slots, type.blank.size()});
     if (type.form == Form::plain) return with_schema(map, type.schema);
-    const Value meant = meaning(type.form, map);
-    return with_schema(meant, meant.kind == GRAFT_MAP ? nullptr : type.schema);
+    if (type.form == Form::wrapper) return with_schema(slots[0].value, type.schema);
+    Parts parts;
+    for (size_t index = 0; const Member& each : members(map)) {
+      if (each.value.kind == GRAFT_BYTES) parts.bytes = view(each.value);
+      parts.numbers[index++] = each.value.kind == GRAFT_INT ? each.value.as.integer : 0;
+    }
+    const Value meant = meaning(type.form, parts);
+    return is_null(meant) ? map : with_schema(meant, type.schema);
   }
 
  private:
@@ -91,6 +119,10 @@ class Reader {
   [[gnu::always_inline]] Value nested(const Field& field, Cursor& in, const Value& before, int depth) {
     const bool is_group = field.wire == Wire::group;
     Cursor own(in.take(is_group ? 0 : in.varint()));
+    const Form form = field.message->form;
+    if (Parts parts; form >= Form::timestamp && !is_group && is_null(before) && read_in_order(form, own, parts)) {
+      if (const Value meant = meaning(form, parts); !is_null(meant)) return with_schema(meant, field.message->schema);
+    }
     return message(*field.message, is_group ? in : own, is_group ? field.number : no_group, before, depth);
   }
 
@@ -128,9 +160,17 @@ class Reader {
   }
 
   void entry(const Field& field, Cursor& in, Value& map, int depth) {
-    std::array both{field.message->blank[0], field.message->blank[1]};
+    const Message& type = *field.message;
+    std::array both{type.blank[0], type.blank[1]};
     Cursor own(in.take(in.varint()));
-    fill(*field.message, own, no_group, both.data(), depth);
+    // Most are a scalar key and then a scalar value, which leave nothing for the general way.
+    for (size_t index = 0; index < both.size(); ++index) {
+      const Field& part = type.fields[index];
+      if (part.message != nullptr || part.is_repeated || !own.skip(tag_of(part.number, part.wire))) continue;
+      both[part.slot].value = within(part.name, [&] { return with_schema(scalar(part, own), part.schema); });
+    }
+    if (!own.is_done() || type.has_required) fill(type, own, no_group, both.data(), depth);
+    if (map.kind == GRAFT_MAP && is_null(both[0].value)) map = as_pairs(map);
     if (map.kind == GRAFT_MAP) {
       *extend(map.as.members, map.size, 1) = member(view(both[0].value), both[1].value);
       return;
@@ -138,6 +178,17 @@ class Reader {
     Value* pair = extend(map.as.items, map.size, 2);
     pair[0] = both[0].value;
     pair[1] = both[1].value;
+  }
+
+  // An optional key may be absent, which no name can say.
+  [[gnu::noinline]] Value as_pairs(const Value& map) {
+    Value pairs = with_schema(make_pairs({}), map.schema);
+    for (const Member& each : members(map)) {
+      Value* pair = extend(pairs.as.items, pairs.size, 2);
+      pair[0] = make_string(view(each.name));
+      pair[1] = each.value;
+    }
+    return pairs;
   }
 
   [[gnu::always_inline]] Value scalar(const Field& field, Cursor& in) {
@@ -208,10 +259,9 @@ class Reader {
     }
   }
 
-  // A date or a time that is none, such as a birthday without its year, stays a struct.
-  Value meaning(Form form, const Value& map) {
-    const Member* parts = map.as.members;
-    const auto number = [&](size_t index) { return parts[index].value.as.integer; };
+  // Null for a date or a time that is none, such as a birthday without its year. That stays a struct.
+  [[gnu::always_inline]] Value meaning(Form form, const Parts& parts) {
+    const auto number = [&](size_t index) { return parts.numbers[index]; };
     const auto is_below = [&](size_t index, int64_t limit) { return number(index) >= 0 && number(index) < limit; };
     switch (form) {
       case Form::timestamp:
@@ -219,19 +269,20 @@ class Reader {
         return make_moment(GRAFT_LOCAL_DATE_TIME,
                            arena_.make(graft_moment{number(0), static_cast<int32_t>(number(1))}));
       case Form::date:
-        return number(0) == 0 ? map : make_date(number(0), number(1), number(2)).value_or(map);
+        return number(0) == 0 ? null_value : make_date(number(0), number(1), number(2)).value_or(null_value);
       case Form::time_of_day:
-        if (!is_below(0, 24) || !is_below(1, 60) || !is_below(2, 60) || !is_below(3, nanos_per_second)) return map;
+        if (!is_below(0, 24) || !is_below(1, 60) || !is_below(2, 60) || !is_below(3, nanos_per_second)) return {};
         return make_integral(GRAFT_LOCAL_TIME,
                              (number(0) * 3600 + number(1) * 60 + number(2)) * nanos_per_second + number(3));
-      case Form::decimal: {
-        const std::string_view bytes = view(parts[0].value);
+      default: {
+        const std::string_view bytes = parts.bytes;
+        if (is_short_decimal(bytes, number(2))) {
+          return make_decimal(short_decimal(bytes, number(2), arena_.allocate<char>(short_decimal_room)));
+        }
         const std::string digits = decimal_from_bytes(bytes.empty() ? std::string_view("\0", 1) : bytes, number(2));
         allowance_.spend(digits.size() / sizeof(Value));
         return make_decimal(arena_.copy(digits));
       }
-      default:
-        return parts[0].value;
     }
   }
 

@@ -25,6 +25,15 @@ int32_t to_symbol(const Symbols* symbols, const Value& value) {
   return symbols->numbers[place];
 }
 
+constexpr size_t longest_number = 1 + longest_varint;
+
+// A field below 16, which is left out if it is zero.
+[[gnu::always_inline]] inline char* put_number(char* at, uint32_t field, int64_t number) {
+  if (number == 0) return at;
+  *at = static_cast<char>(tag_of(field, Wire::varint));
+  return put_varint(at + 1, number);
+}
+
 class Writer {
  public:
   Writer(std::string& out, Arena arena) : out_(out), arena_(arena) {}
@@ -65,21 +74,46 @@ class Writer {
     } else if (field.is_repeated) {
       repeated(field, value);
     } else {
-      const size_t start = out_.size();
-      const size_t content = item(field, value);
-      const auto is_zero = [](char byte) { return byte == 0; };
-      if (!field.has_presence && std::all_of(out_.data() + content, out_.data() + out_.size(), is_zero))
-        out_.truncate(start);
+      single(field, value);
     }
+  }
+
+  [[gnu::always_inline]] void single(const Field& field, const Value& value) {
+    const size_t start = out_.size();
+    const size_t content = item(field, value);
+    if (field.has_presence || out_.data()[content] != 0) return;
+    const auto is_zero = [](char byte) { return byte == 0; };
+    if (std::all_of(out_.data() + content, out_.data() + out_.size(), is_zero)) out_.truncate(start);
+  }
+
+  [[gnu::always_inline]] void timestamp(const graft_moment& moment) {
+    out_.up_to(1 + 2 * longest_number, [&](char* length) {
+      char* end = put_number(put_number(length + 1, 1, moment.seconds), 2, moment.nanos);
+      *length = static_cast<char>(end - length - 1);
+      return end;
+    });
+  }
+
+  // The usual key of a map. Its length takes one byte.
+  [[gnu::always_inline]] bool short_key(const Field& field, const Value& key) {
+    if (field.type != Type::string || field.is_repeated || key.kind != GRAFT_STRING || key.size - 1 >= 32) return false;
+    out_.up_to(2 + key.size, [&](char* at) {
+      *at++ = static_cast<char>(tag_of(1, Wire::sized));
+      *at++ = static_cast<char>(key.size);
+      for (const char letter : view(key)) *at++ = letter;
+      return at;
+    });
+    return true;
   }
 
   void repeated(const Field& field, const Value& value) {
     if (field.is_map && value.kind != GRAFT_LIST) {
+      const Field &keys = field.message->fields[0], &contents = field.message->fields[1];
       for_each_entry(value, [&](const Value& key, const Value& content) {
         tag(field, Wire::sized);
         sized([&] {
-          this->field(field.message->fields[0], key);
-          this->field(field.message->fields[1], content);
+          if (!short_key(keys, key)) this->field(keys, key);
+          is_null(content) || contents.is_repeated ? this->field(contents, content) : single(contents, content);
         });
       });
     } else if (field.is_packed && !items(value).empty()) {
@@ -96,6 +130,9 @@ class Writer {
     const size_t content = out_.size();
     if (field.message == nullptr) {
       scalar(field, value);
+    } else if (field.wire == Wire::sized && field.message->form == Form::timestamp &&
+               value.kind == GRAFT_LOCAL_DATE_TIME) {
+      timestamp(*value.as.moment);
     } else if (field.wire == Wire::sized) {
       sized([&] { message(*field.message, value); });
     } else {
@@ -105,9 +142,7 @@ class Writer {
     return content;
   }
 
-  [[gnu::always_inline]] void tag(const Field& field, Wire wire) {
-    out_.varint((field.number << 3U) | std::to_underlying(wire));
-  }
+  [[gnu::always_inline]] void tag(const Field& field, Wire wire) { out_.varint(tag_of(field.number, wire)); }
 
   // Most lengths take the one byte that is left for them.
   template <class Body>
@@ -128,7 +163,7 @@ class Writer {
     out_.bytes(content);
   }
 
-  void scalar(const Field& field, const Value& value) {
+  [[gnu::always_inline]] void scalar(const Field& field, const Value& value) {
     switch (field.type) {
       case Type::string:
         return bytes(value.kind == GRAFT_STRING ? view(value) : to_text(value, arena_));
@@ -165,17 +200,22 @@ class Writer {
     }
   }
 
+  // The fields from 1 on.
+  [[gnu::always_inline]] void numbers(std::initializer_list<int64_t> all) {
+    out_.up_to(all.size() * longest_number, [&](char* at) {
+      for (uint32_t field = 1; const int64_t number : all) at = put_number(at, field++, number);
+      return at;
+    });
+  }
+
   void meaning(const Message& type, const Value& value) {
-    const auto parts = [&](std::initializer_list<Value> all) {
-      for (size_t index = 0; index < all.size(); ++index) field(type.fields[index], all.begin()[index]);
-    };
     const auto as_time = [&](TimeUnit unit) {
       return unit.matches(value) ? value : unit.value_of(unit.count_of(value), arena_);
     };
     switch (type.form) {
       case Form::timestamp: {
         const graft_moment& moment = *as_time({GRAFT_LOCAL_DATE_TIME}).as.moment;
-        return parts({make_int(moment.seconds), make_int(moment.nanos)});
+        return numbers({moment.seconds, moment.nanos});
       }
       case Form::date: {
         constexpr int64_t first_day = -719'162;
@@ -183,20 +223,22 @@ class Writer {
         const int64_t days = as_time({GRAFT_DATE}).as.integer;
         if (days < first_day || days > last_day) refuse("a date is not in the years 1 to 9999");
         const std::chrono::year_month_day day(std::chrono::sys_days{std::chrono::days(days)});
-        return parts({make_int(int{day.year()}), make_int(unsigned{day.month()}), make_int(unsigned{day.day()})});
+        return numbers({int{day.year()}, unsigned{day.month()}, unsigned{day.day()}});
       }
       case Form::time_of_day: {
         const auto [seconds, nanos] = std::div(as_time({GRAFT_LOCAL_TIME}).as.integer, nanos_per_second);
-        return parts({make_int(seconds / 3600), make_int(seconds / 60 % 60), make_int(seconds % 60), make_int(nanos)});
+        return numbers({seconds / 3600, seconds / 60 % 60, seconds % 60, nanos});
       }
       case Form::decimal: {
-        const std::string digits = to_decimal(value);
+        const std::string_view digits = value.kind == GRAFT_DECIMAL ? view(value) : arena_.copy(to_decimal(value));
         const int64_t scale = decimal_scale(digits);
-        return parts({make_bytes(decimal_to_bytes(digits, scale)), null_value, make_int(scale)});
+        tag(type.fields[0], Wire::sized);
+        bytes(decimal_to_bytes(digits, scale));
+        return numbers({0, 0, scale});
       }
       default:
         if (is_null(value)) refuse_kind(value, "a scalar");
-        return parts({value});
+        return field(type.fields[0], value);
     }
   }
 
