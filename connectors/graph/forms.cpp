@@ -5,6 +5,7 @@
 
 #include "connectors/graph/hints.hpp"
 #include "connectors/graph/name_sets.hpp"
+#include "connectors/graph/values.hpp"
 #include "graft/abi_sweep.h"
 
 namespace graft::graph {
@@ -28,11 +29,41 @@ void spell(const Change& change, Put put) {
   put_labels(removed_labels(change));
 }
 
+// All that tells forms apart but the names and the ends.
+uint64_t manner_of(const Change& change) {
+  const uint64_t kind = change.entity | change.operation << 8U | static_cast<uint64_t>(change.flags & ~hint::all) << 16U;
+  return kind | uint64_t{change.identity.by} << 33U | uint64_t{change.spared_count > 0} << 32U;
+}
+
+uint64_t indexes_of(const std::array<const Form*, 2>& ends) {
+  const auto index = [](const Form* end) -> uint64_t { return end != nullptr ? end->index : no_slot; };
+  return index(ends[0]) << 32U | index(ends[1]);
+}
+
+uint64_t rough_hash(const Change& change, const std::array<const Form*, 2>& ends) {
+  uint64_t hash = change.property_count;
+  for (const auto names : {labels(change.identity), added_labels(change)}) {
+    if (names.empty()) continue;
+    for (const char letter : view(names[0])) hash = hash * 33 + static_cast<uint8_t>(letter);
+  }
+  return mix(hash + manner_of(change) * 31, indexes_of(ends));
+}
+
+bool have_same_names(const Change& one, const Change& other) {
+  // Most names of a batch are shared.
+  const auto same = [](Text left, Text right) {
+    return left.size == right.size && (left.data == right.data || view(left) == view(right));
+  };
+  const auto same_name = [&](const Member& left, const Member& right) { return same(left.name, right.name); };
+  return std::ranges::equal(labels(one.identity), labels(other.identity), same) &&
+         std::ranges::equal(keys(one.identity), keys(other.identity), same_name) &&
+         std::ranges::equal(properties(one), properties(other), same_name) &&
+         std::ranges::equal(added_labels(one), added_labels(other), same) &&
+         std::ranges::equal(removed_labels(one), removed_labels(other), same);
+}
+
 void write_signature(std::string& signature, const Change& change, const std::array<const Form*, 2>& ends) {
-  const std::array<uint32_t, 4> head{
-      static_cast<uint32_t>(change.entity | change.operation << 8U | (change.flags & ~hint::all) << 16U),
-      change.identity.by << 1U | (change.spared_count > 0 ? 1U : 0U), ends[0] != nullptr ? ends[0]->index : no_slot,
-      ends[1] != nullptr ? ends[1]->index : no_slot};
+  const std::array head{manner_of(change), indexes_of(ends)};
   size_t size = sizeof(head);
   spell(change, [&](Text name) { size += name.size + 1; });
   signature.resize_and_overwrite(size, [&](char* out, size_t) {
@@ -94,7 +125,7 @@ void describe_edits(Form& form, const Change& change) {
 }
 
 Form describe(const Change& change, const std::array<const Form*, 2>& ends, const Target& target) {
-  Form form{.ends = ends};
+  Form form{.example = change, .ends = ends};
   Shape& shape = form.shape;
   shape.entity = change.entity;
   shape.operation = change.operation;
@@ -134,6 +165,15 @@ Selector selector_of(uint8_t entity, const Identity& identity, const Target& tar
 }
 
 const Form& Forms::of(const Change& change, const std::array<const Form*, 2>& ends) {
+  const Form*& likely = likely_[rough_hash(change, ends) % likely_.size()];
+  if (likely == nullptr || likely->ends != ends || manner_of(likely->example) != manner_of(change) ||
+      !have_same_names(likely->example, change)) {
+    likely = &by_signature(change, ends);
+  }
+  return *likely;
+}
+
+const Form& Forms::by_signature(const Change& change, const std::array<const Form*, 2>& ends) {
   write_signature(signature_, change, ends);
   const Form*& known = by_signature_[signature_];
   if (known == nullptr) {

@@ -19,6 +19,7 @@ struct Footprint {
 
 struct Form {
   uint32_t index = 0;
+  Change example{};
   Shape shape;
   std::array<const Form*, 2> ends{};  // each as a change to a node; null if open
 
@@ -51,7 +52,11 @@ class Forms {
   const std::deque<Form>& all() const { return forms_; }
 
  private:
+  const Form& by_signature(const Change& change, const std::array<const Form*, 2>& ends);
+
   const Target& target_;
+  // Comparing with a change that is likely to be alike takes far less than to spell and hash all names.
+  std::array<const Form*, 256> likely_{};
   std::deque<Form> forms_;
   std::unordered_map<std::string, const Form*> by_signature_;
   std::string signature_;
