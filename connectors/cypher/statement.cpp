@@ -34,7 +34,7 @@ class Builder {
         options_(options),
         creates_(shape_.operation == GRAFT_CREATE || options.expects_no_match),
         first_property_(sent_key_count(shape_)),
-        reports_labels_(statement.reports_labels && !options.expects_no_match),
+        reports_labels_(statement.reports_labels && !(is_node() && options.expects_no_match)),
         checks_holds_(is_node() && shape_.operation == GRAFT_DELETE && !shape_.has(GRAFT_DETACH)) {}
 
   std::string text() && {

@@ -15,7 +15,7 @@ struct Options {
   bool has_element_ids = true;
   // For a server without dynamic labels: every label in its graph, of which a replacement removes those not wanted.
   const graph::Names* every_label = nullptr;
-  // Writes a merge of nodes as a create. Right only if a constraint would refuse each row whose node exists.
+  // Writes a merge as a create. Right only if no row has a match, or a constraint would refuse each that has.
   bool expects_no_match = false;
 };
 

@@ -60,6 +60,8 @@ struct Shape {
   bool may_miss() const { return entity == GRAFT_RELATIONSHIP || !may_create(); }
 };
 
+struct Step;
+
 struct Row {
   const Value* const* keys;    // from's, to's, then the identity's
   const NameSet* properties;   // the shape's, unless it has property maps
@@ -67,6 +69,7 @@ struct Row {
   const Change* change;        // the first that was folded into this row; it says what a delete spares
   uint32_t item;               // where that change is in the batch
   uint32_t change_count;       // if the row matches nothing, this many changes did
+  const Step* step;            // of the first
 };
 
 struct Statement {

@@ -162,7 +162,7 @@ class Planner {
     }
     ++kind->row_count;
     rows_.emplace_back(Row{fold.first->keys, &kind->shape->properties, plan_.memory->arena().copy(values_).data(),
-                           fold.first->change, fold.first->item, fold.change_count},
+                           fold.first->change, fold.first->item, fold.change_count, fold.first},
                        kind);
   }
 

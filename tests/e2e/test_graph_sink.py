@@ -203,6 +203,17 @@ def test_a_merge_that_was_expected_to_find_nothing_still_merges(feed, neo4j):
     assert connector.dead_letters == []
 
 
+@pytest.mark.parametrize("old_users", [0, 1])
+def test_relationships_of_new_nodes_are_merged_once(feed, neo4j, old_users):
+    neo4j.require_unique("User", "id")
+    neo4j.run("CREATE (:Product {id: 0})")
+    neo4j.run("MATCH (p) UNWIND range(1, $count) AS id CREATE (:User {id: id})-[:BOUGHT]->(p)", count=old_users)
+    # One record is one plan, however it is polled.
+    feed([[each for user in range(600) for each in (node("merge", "User", user), link("merge", user, 0, n=user))]])
+    bought = neo4j.value("MATCH (u)-[r]->() WITH u, r ORDER BY u.id RETURN collect([u.id, r.n])")
+    assert bought == [[user, user] for user in range(600)]
+
+
 def test_a_refusal_in_one_lane_repeats_nothing_of_the_other(feed, neo4j):
     neo4j.require_unique("User", "email")
     create = {"type": "node", "op": "create"}

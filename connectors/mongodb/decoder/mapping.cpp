@@ -145,11 +145,10 @@ class Mapper {
     write(GRAFT_MERGE, node, draft.properties.span(), GRAFT_REPLACE_PROPERTIES);
 
     const auto kept = arena_.allocate<Identity>(draft.below.size());
-    for (size_t index = 0; const Node& child : draft.below.span()) {
-      hold(node, child);
-      kept[index++] = child.identity;
-    }
+    std::ranges::transform(draft.below.span(), kept.begin(), &Node::identity);
+    // In this order a sink can tell that a new node has nothing to let go of.
     let_go(node, kept, GRAFT_SWEEP);
+    for (const Node& child : draft.below.span()) hold(node, child);
   }
 
   void add_field(Draft& draft, std::string_view name, const Value& value) {

@@ -83,12 +83,13 @@ PlanSender::PlanSender(const graph::Steps& steps, const graph::ItemList& items, 
       forecast_(forecast),
       findings_(findings),
       plan_(graph::plan(steps, items)),
+      new_nodes_(steps),
       record_count_(record_count(steps.items())) {}
 
 bool PlanSender::send(Transaction& transaction, Ending ending) {
   parameters_.reset(transaction.connection().dialect());
   try {
-    for (const graph::Statement& statement : plan_.statements) {
+    for (graph::Statement& statement : plan_.statements) {
       if (!send_statement(transaction, statement)) return false;
     }
     if ((needs_review_ || ending == Ending::leave_open) && !settle(transaction)) return false;
@@ -104,9 +105,10 @@ bool PlanSender::send(Transaction& transaction, Ending ending) {
   }
 }
 
-bool PlanSender::send_statement(Transaction& transaction, const graph::Statement& statement) {
+bool PlanSender::send_statement(Transaction& transaction, graph::Statement& statement) {
+  if (statement.shape->entity == GRAFT_RELATIONSHIP && may_learn_of_new_nodes_ && !settle(transaction)) return false;
   const auto release = release_of(transaction.connection().server());
-  cypher::Options options{.has_element_ids = release.first >= 5};
+  cypher::Options options{.has_element_ids = release.first >= 5, .expects_no_match = new_nodes_.pass(statement)};
   graph::Names every_label;
   if (statement.shape->has(GRAFT_REPLACE_LABELS) && release < std::pair(5, 26)) {
     if (!settle(transaction)) return false;
@@ -116,13 +118,20 @@ bool PlanSender::send_statement(Transaction& transaction, const graph::Statement
   }
   std::string text = cypher::statement_text(statement, options);
   const std::string merge = could_be_create(statement) ? text : "";
-  options.expects_no_match = forecast_.expects_no_match(merge);
-  if (options.expects_no_match) text = cypher::statement_text(statement, options);
+  if (!merge.empty()) new_nodes_.watch(statement);
+  const bool is_forecast = forecast_.expects_no_match(merge);
+  if (is_forecast) {
+    options.expects_no_match = true;
+    text = cypher::statement_text(statement, options);
+    // Or else the transaction fails.
+    new_nodes_.note_created(statement, statement.rows.size());
+  }
 
   for (size_t first = 0, end = 0; first < statement.rows.size(); first = end) {
     end = encode(statement, first);
     const size_t place = transaction.run(text, parameters_.bytes(), record_count_);
-    pending_.push_back({&statement, first, end, place, merge, options.expects_no_match});
+    pending_.push_back({&statement, first, end, place, merge, is_forecast});
+    may_learn_of_new_nodes_ |= !merge.empty() && !is_forecast;
     needs_review_ |=
         statement.reports_labels || refuses_held_nodes(*statement.shape) || statement.shape->has(GRAFT_SWEEP);
     if (pending_.size() == max_pending && !settle(transaction)) return false;
@@ -190,10 +199,11 @@ bool PlanSender::review(std::span<const bolt::Result> results) {
     if (!sent.merge.empty()) {
       const int64_t created = get(get(result.summary, "stats"), "nodes-created").as.integer;
       findings_.merges.emplace_back(sent.merge, std::cmp_equal(created, sent.end_row - sent.first_row));
+      if (!sent.expects_no_match) new_nodes_.note_created(*sent.statement, created);
     }
   }
   pending_.clear();
-  needs_review_ = false;
+  needs_review_ = may_learn_of_new_nodes_ = false;
   return !findings_.is_plan_void && !finds_held_nodes_;
 }
 

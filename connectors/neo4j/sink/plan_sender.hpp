@@ -4,6 +4,7 @@
 #include <map>
 
 #include "connectors/cypher/statement.hpp"
+#include "connectors/graph/new_nodes.hpp"
 #include "connectors/graph/planner.hpp"
 #include "schema.hpp"
 #include "transaction.hpp"
@@ -66,7 +67,7 @@ class PlanSender {
     bool expects_no_match;
   };
 
-  bool send_statement(Transaction& transaction, const graph::Statement& statement);
+  bool send_statement(Transaction& transaction, graph::Statement& statement);
   bool could_be_create(const graph::Statement& statement) const;
   size_t encode(const graph::Statement& statement, size_t first_row);
   bool settle(Transaction& transaction);
@@ -79,11 +80,13 @@ class PlanSender {
   const Forecast& forecast_;
   Findings& findings_;
   graph::Plan plan_;
+  graph::NewNodes new_nodes_;
   size_t record_count_;
   bolt::Writer parameters_;
   std::vector<Sent> pending_;
   std::vector<int64_t> loose_;  // the ids of nodes that sweeping deletes have let go of
   bool needs_review_ = false;
+  bool may_learn_of_new_nodes_ = false;  // from the pending replies
   bool finds_held_nodes_ = false;
 };
 

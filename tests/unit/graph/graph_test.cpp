@@ -5,6 +5,7 @@
 
 #include "connectors/cypher/quoting.hpp"
 #include "connectors/cypher/statement.hpp"
+#include "connectors/graph/new_nodes.hpp"
 #include "connectors/graph/values.hpp"
 #include "graft/error.hpp"
 #include "plugins/support/json.hpp"
@@ -217,6 +218,29 @@ TEST_CASE_METHOD(Changes, "an end that many rows share is found once for them") 
   for (int user = 0; user < 300; ++user)
     add(link(GRAFT_CREATE, match("User", user / 2), match("Product", user % 3 / 2)));
   CHECK_THAT(only_cypher(), ContainsSubstring("MATCH (b:`Product` {`id`: row[1]})\nWITH rows, b UNWIND rows AS row\n"));
+}
+
+TEST_CASE_METHOD(Changes, "a new node needs no pruning, and its first relationship of a type no merge") {
+  for (int order = 0; order < 3; ++order) {
+    add(node(GRAFT_MERGE, id("Order", order), R"({"n":1})"));
+    add(link(GRAFT_DELETE, match("Order", order), {GRAFT_END_ANY, {}}));
+    add(link(GRAFT_MERGE, match("Order", order), match("User", 1)));
+  }
+  add(link(GRAFT_DELETE, match("Order", 9), {GRAFT_END_ANY, {}}));
+  const auto prunings_and_creates = [&](size_t created) {
+    const Steps& all = steps();
+    Plan whole = plan(all, all_items(all));
+    NewNodes new_nodes(all);
+    new_nodes.pass(whole.statements.at(0));
+    new_nodes.watch(whole.statements[0]);
+    new_nodes.note_created(whole.statements[0], created);
+    new_nodes.pass(whole.statements.at(1));
+    return std::pair(whole.statements[1].rows.size(), new_nodes.pass(whole.statements.at(2)));
+  };
+  CHECK(prunings_and_creates(3) == std::pair(size_t{1}, true));
+  CHECK(prunings_and_creates(2) == std::pair(size_t{4}, false));
+  add(link(GRAFT_MERGE, match("Order", 2), match("User", 2)));
+  CHECK(prunings_and_creates(3) == std::pair(size_t{1}, false));
 }
 
 TEST_CASE_METHOD(Changes, "a server without dynamic labels has each one named") {

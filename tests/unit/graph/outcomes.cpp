@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "connectors/graph/new_nodes.hpp"
 #include "connectors/graph/validity.hpp"
 #include "graft/error.hpp"
 #include "samples.hpp"
@@ -61,10 +62,16 @@ std::optional<Names> unforeseen_labels(const Steps& steps, const MemoryGraph& gr
 std::optional<Names> carry_out(const Steps& steps, const ItemList& items, MemoryGraph& graph, Outcome& outcome) {
   ArenaStorage memory;
   Plan whole = plan(steps, items);
+  NewNodes new_nodes(steps);
   for (Statement& statement : whole.statements) {
     if (!statement.is_ordered) std::ranges::reverse(statement.rows);
+    const bool are_creates = new_nodes.pass(statement);
+    const bool merges_nodes = statement.shape->entity == GRAFT_NODE && statement.shape->operation == GRAFT_MERGE;
+    if (merges_nodes) new_nodes.watch(statement);
     for (const Row& row : statement.rows) {
-      const Change change = change_of(*statement.shape, row, memory.arena());
+      Change change = change_of(*statement.shape, row, memory.arena());
+      if (are_creates) change.operation = GRAFT_CREATE;
+      if (merges_nodes && graph.labels_of(change.identity).empty()) new_nodes.note_created(statement, 1);
       if (auto labels = statement.reports_labels ? unforeseen_labels(steps, graph, change) : std::nullopt)
         return labels;
       outcome.unmatched += graph.apply(change) * row.change_count;

@@ -213,7 +213,7 @@ TEST_CASE("what cannot be mapped is a bad record that says why") {
   CHECK_THROWS_WITH(copy.put(fmt::format(R"({{"_id": 1, "{}": [{}1]}})", repeated("k", 100'000), repeated("{},", 99))),
                     ContainsSubstring("8 MiB"));
 
-  Change sweep = copy.decode(make_record("c", {}, copy.json(R"({"_id": 1, "a": {}})"))).back();
+  Change sweep = copy.decode(make_record("c", {}, copy.json(R"({"_id": 1, "a": {}})")))[3];
   sweep.flags |= GRAFT_SWEEP_FROM;
   CHECK_THROWS_WITH(graph::check_change(sweep), ContainsSubstring("sweeps"));
 }
