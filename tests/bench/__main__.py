@@ -1,7 +1,7 @@
 """Measures Graft at its default settings on real Kafka and Neo4j, and checks the graph after every run.
 
 Exits with 1 if Graft or the ceiling leaves a wrong graph. A missed target is only reported.
-`./dev bench gremlin` measures the Gremlin sink instead, and `./dev bench copy` a live copy.
+`./dev bench wide` measures every other part instead, `gremlin` the Gremlin sink, and `copy` a live copy.
 """
 
 import argparse
@@ -13,20 +13,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bench import (
-    copying,
-    debezium,
-    files,
-    formats,
-    gremlin,
-    mongodb,
-    preview,
-    query,
-    soak,
-    transforms,
-    watching,
-    workers,
-)
+from bench import copying, gremlin, query, soak, watching, workers
 from bench.capture import measure_capture
 from bench.chart import chart
 from bench.check import difference
@@ -44,6 +31,7 @@ from bench.contenders import (
 )
 from bench.report import Results, print_report
 from bench.responsiveness import measure_delay, measure_start
+from bench.wide import program as wide
 from bench.workloads import EXTRA, STANDARD, generate
 from stack.paths import EXTENSION
 
@@ -152,16 +140,11 @@ def main() -> int:
 
 PROGRAMS = {
     "copy": copying.main,
-    "debezium": debezium.main,
-    "files": files.main,
-    "formats": formats.main,
     "gremlin": gremlin.main,
-    "mongodb": mongodb.main,
-    "preview": preview.main,
     "query": query.main,
     "soak": soak.main,
-    "transforms": transforms.main,
     "watching": watching.main,
+    "wide": wide.main,
     "workers": workers.main,
 }
 sys.exit(PROGRAMS[sys.argv[1]](sys.argv[2:]) if sys.argv[1:] and sys.argv[1] in PROGRAMS else main())

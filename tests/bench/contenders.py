@@ -35,15 +35,20 @@ class Bench:
         return Worker.create(Path(tempfile.mkdtemp(dir=self.folder)), self.kafka.address)
 
 
+def create_kafka(folder: Path) -> KafkaServer:
+    return KafkaServer.create(folder, jvm_flags=("-Xms1g", "-Xmx1g"))
+
+
+def create_neo4j(folder: Path, *plugins: Path) -> Neo4jServer:
+    settings = {"server.memory.pagecache.size": "2g", "db.tx_log.preallocate": None}
+    return Neo4jServer.create(folder, settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"), plugins=plugins)
+
+
 @contextmanager
 def start_servers(*plugins: Path) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="graft-bench-") as scratch:
         folder = Path(scratch)
-        kafka = KafkaServer.create(folder / "kafka", jvm_flags=("-Xms1g", "-Xmx1g"))
-        settings = {"server.memory.pagecache.size": "2g", "db.tx_log.preallocate": None}
-        neo4j = Neo4jServer.create(
-            folder / "neo4j", settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"), plugins=plugins
-        )
+        kafka, neo4j = create_kafka(folder / "kafka"), create_neo4j(folder / "neo4j", *plugins)
         with running(kafka, neo4j):
             bench = Bench(Kafka(kafka), Neo4j(neo4j), folder)
             with bench.neo4j.driver:
@@ -89,8 +94,8 @@ def memory_mb_of(pid: int, field: str) -> float:
 
 
 def cpu_seconds(worker: Worker) -> float:
-    times = worker.process.cpu_times()
-    return times.user + times.system
+    """From the process's CPU clock, as clock_getcpuclockid names it. /proc counts only hundredths of a second."""
+    return time.clock_gettime(~worker.process.pid << 3 | 2)
 
 
 def _await_last_commit(kafka: Kafka, worker: Worker, name: str, topic: str, count: int) -> float:

@@ -2,16 +2,13 @@
 
 import argparse
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-import psutil
-
-from bench.contenders import memory_mb_of
+from bench.cost import command_cost
 from stack.gremlin_client import Gremlin
 from stack.gremlin_server import GremlinServer
 from stack.kafka_client import Kafka
@@ -19,8 +16,7 @@ from stack.kafka_server import KafkaServer
 from stack.live_copy import Connector, LiveCopy
 from stack.neo4j_client import Neo4j
 from stack.neo4j_server import Neo4jServer
-from stack.paths import EXTENSION, GRAFT
-from stack.process import environment
+from stack.paths import EXTENSION
 from stack.servers import running
 from stack.worker import Worker
 
@@ -54,17 +50,9 @@ def measure_verify(copy: LiveCopy, sink: Connector) -> str:
     report = copy.report(sink)
     if not report["clean"]:
         raise SystemExit(f"The copy has drifted: {report['totals']}")
-    elements, peak, started = sum(report["totals"]["source"].values()), 0.0, time.perf_counter()
-    quiet = subprocess.DEVNULL
-    with psutil.Popen([GRAFT, "verify", *copy.files(sink)], env=environment(), stdout=quiet, stderr=quiet) as process:
-        while process.poll() is None:
-            with suppress(OSError, ValueError):  # it has just ended
-                peak = memory_mb_of(process.pid, "VmHWM")
-            time.sleep(0.01)
-    seconds = time.perf_counter() - started
-    if process.returncode != 0:
-        raise SystemExit(f"graft verify ended with {process.returncode}")
-    return f"{elements:,} elements in {seconds:.1f} s, {elements / seconds:,.0f} a second, at most {peak:.0f} MB"
+    elements = sum(report["totals"]["source"].values())
+    run, _ = command_cost(["verify", *copy.files(sink)], elements)
+    return f"{elements:,} elements, {run.rate:,.0f} a second, at most {run.peak_mb:.0f} MB"
 
 
 def measure(copy: LiveCopy, sink: Connector, is_visible: Callable[[str], bool], options: argparse.Namespace) -> None:

@@ -4,12 +4,35 @@ import argparse
 import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from typing import Any
 
 from bench.contenders import Run, drain
 from bench.cost import CostBench, print_costs, start_kafka, topic_cost
-from bench.transforms import CHAIN, transformed, user
 from stack.kafka_client import unique_name
 from stack.worker import Worker
+
+CHAIN = {
+    "transforms": "cast,replace,insert",
+    "transforms.cast.type": "Cast$Value",
+    "transforms.cast.spec": "id:string",
+    "transforms.replace.type": "ReplaceField$Value",
+    "transforms.replace.exclude": "token",
+    "transforms.replace.renames": "name:user",
+    "transforms.insert.type": "InsertField$Value",
+    "transforms.insert.offset.field": "offset",
+}
+
+
+def user(number: int) -> dict[str, Any]:
+    texts = {"name": f"User {number}", "email": f"u{number}@example.com", "city": "Oslo", "plan": "basic"}
+    return {"id": number, **texts, "age": number % 90, "logins": number % 1000, "token": number}
+
+
+def transformed(number: int) -> dict[str, Any]:
+    value = user(number) | {"id": str(number), "offset": number}
+    value["user"] = value.pop("name")
+    del value["token"]
+    return value
 
 
 def watch(worker: Worker, is_over: Event) -> int:

@@ -1,8 +1,7 @@
-"""Measures what idle connectors cost, how fast the REST API answers, and how soon a dead worker's tasks move."""
+"""Measures what idle connectors cost, and how soon a dead worker's tasks move."""
 
 import argparse
 import signal
-import statistics
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -17,24 +16,14 @@ from stack.worker import Worker
 IDLE_SECONDS = 10
 
 
-def latency_ms(worker: Worker, path: str) -> str:
-    times = []
-    for _ in range(30):
-        started = time.perf_counter()
-        worker.request("GET", path).raise_for_status()
-        times.append(time.perf_counter() - started)
-    return f"{statistics.median(times) * 1000:.1f} ms"
-
-
 def measure_idle(bench: CostBench, count: int) -> list[list[str]]:
     topic = bench.kafka.create_topic()
     bench.kafka.produce(topic, [{"n": 1}])
     config = {"connector.class": "GraftSink", "topics": topic, "sink": "file", "sink.file": "idle"}
     with bench.new_worker() as worker:
         bare = memory_mb(worker, "VmRSS")
-        started = time.perf_counter()
-        names = [worker.create_connector(config) for _ in range(count)]
-        creation = (time.perf_counter() - started) / count
+        for _ in range(count):
+            worker.create_connector(config)
         eventually(lambda: len((bench.folder / "idle").read_text().splitlines()) == count, timeout=120)
         time.sleep(2)
         before = cpu_seconds(worker)
@@ -42,10 +31,6 @@ def measure_idle(bench: CostBench, count: int) -> list[list[str]]:
         return [
             [f"CPU of {count} idle sinks", f"{(cpu_seconds(worker) - before) / IDLE_SECONDS:.1%} of a core"],
             ["Memory of each", f"{(memory_mb(worker, 'VmRSS') - bare) / count:.2f} MB"],
-            ["Creating one", f"{creation * 1000:.1f} ms"],
-            ["The status of one", latency_ms(worker, f"/connectors/{names[0]}/status")],
-            ["The status of all", latency_ms(worker, "/connectors?expand=status")],
-            ["/metrics", latency_ms(worker, "/metrics")],
         ]
 
 

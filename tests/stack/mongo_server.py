@@ -58,6 +58,9 @@ class MongoServer(Server):
             )
             eventually(lambda: first.admin.command("hello")["isWritablePrimary"])
             first.admin.command("createUser", USERNAME, pwd=PASSWORD, roles=["root"])
+        return self.client()
+
+    def client(self) -> MongoClient[dict[str, Any]]:
         return MongoClient(self.uri, username=USERNAME, password=PASSWORD, uuidRepresentation="standard")
 
     def source(self) -> dict[str, str]:
