@@ -15,15 +15,16 @@ Validation failed_with(std::string message) { return {{}, {{"connector.class", s
 
 }  // namespace
 
-ConfigCheck::ConfigCheck(const Validator& validator, Config config, std::string blamed, std::function<void()> on_done)
+ConfigCheck::ConfigCheck(const Validator& validator, Config config, Trial trial, std::string blamed,
+                         std::function<void()> on_done)
     : deadline_(std::chrono::steady_clock::now() + patience) {
   std::promise<Validation> promise;
   result_ = promise.get_future();
-  std::thread([&validator, promise = std::move(promise), config = std::move(config), blamed = std::move(blamed),
+  std::thread([&validator, trial, promise = std::move(promise), config = std::move(config), blamed = std::move(blamed),
                on_done = std::move(on_done)]() mutable {
     if (!blamed.empty()) work_for(blamed);
     try {
-      promise.set_value(validator.validate(config));
+      promise.set_value(validator.validate(config, trial));
     } catch (const std::exception& error) {
       promise.set_value(failed_with(error.what()));
     }

@@ -10,7 +10,8 @@ namespace graft::core {
 class ConfigCheck {
  public:
   // A crash counts against the connector `blamed`, unless that is empty.
-  ConfigCheck(const Validator& validator, Config config, std::string blamed = {}, std::function<void()> on_done = {});
+  ConfigCheck(const Validator& validator, Config config, Trial trial, std::string blamed = {},
+              std::function<void()> on_done = {});
 
   bool is_done() const { return result_.wait_for(Millis(0)) == std::future_status::ready; }
   bool is_overdue() const { return std::chrono::steady_clock::now() > deadline_; }

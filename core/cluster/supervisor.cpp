@@ -83,6 +83,11 @@ void Supervisor::on_share_changed() {
   if (!parts_.peers.share().is_settled) TaskRunner::await_end(sources, parts_.stop_timeout);
 }
 
+void Supervisor::offer(const std::string& name, int64_t revision, ConfigCheck check) {
+  const std::scoped_lock lock(mutex_);
+  offers_.insert_or_assign(name, Offer{revision, std::move(check)});
+}
+
 void Supervisor::apply(const std::string& name) {
   std::unique_lock lock(mutex_);
   reconcile();
@@ -141,16 +146,27 @@ void Supervisor::adopt(const std::string& name, Connector& connector, const Stor
   if (!before || before->config != stored.config) {
     connector.connector_class = parts_.validator.find_class(trim(value_or(stored.config, "connector.class")));
   }
+  std::optional<ConfigCheck> offered = take_offer(name, stored.revision);
   if (!is_to_run(stored)) {
     connector.check.reset();
     connector.plan.reset();
     connector.trace = stored.target == State::stopped ? "" : stored.crash;
   } else if (!before || !is_to_run(*before) || before->revision != stored.revision ||
              before->restarts != stored.restarts) {
-    connector.check.emplace(parts_.validator, stored.config, name, [alarm = alarm_] { alarm->ring(); });
+    connector.check = std::move(offered);
+    if (!connector.check) {
+      connector.check.emplace(parts_.validator, stored.config, Trial::instances, name,
+                              [alarm = alarm_] { alarm->ring(); });
+    }
     connector.trace.clear();
   }
   for (const auto& [id, task] : connector.tasks) task.runner->set_paused(stored.target == State::paused);
+}
+
+std::optional<ConfigCheck> Supervisor::take_offer(const std::string& name, int64_t revision) {
+  const auto found = offers_.find(name);
+  if (found == offers_.end() || found->second.revision != revision) return std::nullopt;
+  return std::move(offers_.extract(found).mapped().check);
 }
 
 // An overdue check fails the connector, and is still heard if it ends.

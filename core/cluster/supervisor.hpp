@@ -39,6 +39,8 @@ class Supervisor {
   bool stop();
   bool is_ready() const;
 
+  // Spares a revision that is about to be stored a second check.
+  void offer(const std::string& name, int64_t revision, ConfigCheck check);
   // Returns once what is stored of the connector is in force here, unless a plugin hangs.
   void apply(const std::string& name);
   // Waits for the connector's tasks that were told to stop.
@@ -63,6 +65,10 @@ class Supervisor {
     std::string trace;
     std::map<int, Running> tasks;
   };
+  struct Offer {
+    int64_t revision = 0;
+    ConfigCheck check;
+  };
   // Shared with checks, which may outlive the supervisor.
   struct Alarm {
     std::mutex mutex;
@@ -76,6 +82,7 @@ class Supervisor {
   // These need the mutex.
   void reconcile();
   void adopt(const std::string& name, Connector& connector, const StoredConnector& stored);
+  std::optional<ConfigCheck> take_offer(const std::string& name, int64_t revision);
   void finish_check(const std::string& name, Connector& connector);
   void steer(const std::string& name, Connector& connector, const Share& share);
   Running launch(const Incarnation& id, const Connector& connector);
@@ -93,6 +100,7 @@ class Supervisor {
   bool is_running_ = false;
   std::shared_ptr<const StoredConnectors> adopted_;
   std::map<std::string, Connector> connectors_;
+  std::map<std::string, Offer> offers_;
   // Tasks that were told to stop. Their successors wait for them, so that a source never runs twice.
   std::vector<Running> retired_;
   std::jthread thread_;

@@ -17,12 +17,34 @@ void note(const std::string& name, std::string_view event) {
 }
 
 // By chance, so that neither a connector that is made again nor the same change from another worker looks like it.
-void start_afresh(StoredConnector& connector) {
+int64_t new_revision() {
   std::random_device random;
-  connector.revision = std::uniform_int_distribution<int64_t>(1, int64_t{1} << 53)(random);
+  return std::uniform_int_distribution<int64_t>(1, int64_t{1} << 53)(random);
+}
+
+void start_afresh(StoredConnector& connector, int64_t revision = new_revision()) {
+  connector.revision = revision;
   connector.restarts.clear();
   connector.crash.clear();
 }
+
+ConnectorPlan valid_plan(const ConfigCheck& check, std::vector<Problem> problems = {}) {
+  Validation validation = check.result();
+  problems.insert(problems.end(), validation.problems.begin(), validation.problems.end());
+  if (!problems.empty()) throw InvalidConfig(problems);
+  return std::move(validation.plan);
+}
+
+// For what follows a change that is stored: its failure must not make the change look refused.
+void tidy_up(const std::string& name, std::string_view what, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::exception& error) {
+    log(Level::warning, fmt::format("[{}] Cannot {}: {}", name, what, error.what()), name);
+  }
+}
+
+constexpr std::string_view fencing = "fence its tasks, so a transaction that one left open lasts until its timeout";
 
 }  // namespace
 
@@ -65,46 +87,59 @@ std::vector<ConnectorView> Worker::views() const {
 }
 
 Validation Worker::inspect(const std::string& name) const {
-  return ConfigCheck(validator_, require(name).config).result();
+  return ConfigCheck(validator_, require(name).config, Trial::none).result();
+}
+
+ConnectorPlan Worker::plan_to_run(const std::string& name) const {
+  const StoredConnector stored = require(name);
+  if (!stored.crash.empty()) throw Conflict(stored.crash);
+  return valid_plan(ConfigCheck(validator_, stored.config, Trial::instances, name));
 }
 
 Validation Worker::validate(Config config) const {
-  return unmask_and_validate(config, find(std::string(trim(value_or(config, "name")))));
-}
-
-Validation Worker::unmask_and_validate(Config& config, const std::optional<StoredConnector>& stored) const {
-  const std::vector<Problem> masks = validator_.secrets().unmask(config, stored ? stored->config : Config());
-  Validation validation = ConfigCheck(validator_, config).result();
+  const StoredConnector stored = find(std::string(trim(value_or(config, "name")))).value_or(StoredConnector());
+  const std::vector<Problem> masks = validator_.secrets().unmask(config, stored.config);
+  Validation validation =
+      ConfigCheck(validator_, config, stored.crash.empty() ? Trial::instances : Trial::none).result();
   validation.problems.insert(validation.problems.begin(), masks.begin(), masks.end());
   return validation;
 }
 
-void Worker::set_config(StoredConnector& connector, const std::string& name, const Config& config, int tasks) const {
-  connector.config = config;
-  connector.unfenced_tasks = std::max(connector.unfenced_tasks, connector.tasks);
-  if (std::exchange(connector.tasks, tasks) != tasks) {
-    connector.first_slot = free_slots(*store_.connectors(), name, tasks);
-  }
-  start_afresh(connector);
+std::function<void(StoredConnector&)> Worker::accept(const std::string& name, Config config, const Config& stored) {
+  std::vector<Problem> masks = validator_.secrets().unmask(config, stored);
+  const ConfigCheck check(validator_, config, Trial::instances);
+  const int tasks = valid_plan(check, std::move(masks)).tasks;
+  const int64_t revision = new_revision();
+  supervisor_.offer(name, revision, check);
+  return [this, name, config = std::move(config), tasks, revision](StoredConnector& connector) {
+    connector.config = config;
+    connector.unfenced_tasks = std::max(connector.unfenced_tasks, connector.tasks);
+    if (std::exchange(connector.tasks, tasks) != tasks) {
+      connector.first_slot = free_slots(*store_.connectors(), name, tasks);
+    }
+    start_afresh(connector, revision);
+  };
 }
 
 bool Worker::put(Config config, Existing existing, State initial) {
   const std::string name(trim(value_or(config, "name")));
   const std::optional<StoredConnector> known = find(name);
-  const bool is_left = existing == Existing::leave_if_same && known && known->config == config;
-  // Checking it may be what crashed.
-  if (is_left && !known->crash.empty()) return false;
-  const Validation validation =
-      is_left ? ConfigCheck(validator_, config, name).result() : unmask_and_validate(config, known);
-  if (!validation.problems.empty()) throw InvalidConfig(validation.problems);
-  if (is_left) return false;
+  if (existing == Existing::leave_if_same && known && known->config == config) {
+    // Checking it may be what crashed.
+    if (!known->crash.empty()) return false;
+    const ConfigCheck check(validator_, config, Trial::instances, name);
+    valid_plan(check);
+    supervisor_.offer(name, known->revision, check);
+    return false;
+  }
 
+  const auto set_config = accept(name, std::move(config), known ? known->config : Config());
   bool is_new = false;
   store_.update(name, [&](std::optional<StoredConnector>& stored) {
     is_new = !stored;
     if (!is_new && existing == Existing::refuse) throw Conflict(fmt::format("Connector {} already exists", name));
     if (is_new) stored.emplace().target = initial;
-    set_config(*stored, name, config, validation.plan.tasks);
+    set_config(*stored);
   });
   note(name, is_new ? "Created" : "Updated");
   supervisor_.apply(name);
@@ -119,11 +154,10 @@ void Worker::patch(const std::string& name, const Config& changed, const std::ve
   if (trim(config.try_emplace("name", name).first->second) != name) {
     throw std::invalid_argument("a connector's name cannot be changed");
   }
-  const Validation validation = unmask_and_validate(config, known);
-  if (!validation.problems.empty()) throw InvalidConfig(validation.problems);
+  const auto set_config = accept(name, std::move(config), known.config);
   edit(name, [&](StoredConnector& stored) {
     if (stored.config != known.config) throw Conflict("Cannot complete request because of a conflicting operation");
-    set_config(stored, name, config, validation.plan.tasks);
+    set_config(stored);
   });
   note(name, "Updated");
 }
@@ -145,10 +179,9 @@ void Worker::remove(const std::string& name) {
   note(name, "Deleted");
   supervisor_.apply(name);
   supervisor_.await_retired(name);
-  peers_.forget_topics(name);
+  tidy_up(name, "forget its topics", [&] { peers_.forget_topics(name); });
   // A connector of the same name may follow, which will not know of these tasks.
-  const auto found = validator_.find_class(trim(value_or(removed->config, "connector.class")));
-  if (!found || found->is_source) store_.fence_sources(name, *removed);
+  tidy_up(name, fencing, [&] { fence_if_source(name, *removed); });
 }
 
 void Worker::set_target(const std::string& name, State target) {
@@ -159,7 +192,12 @@ void Worker::set_target(const std::string& name, State target) {
     if (before == State::stopped && target != before) start_afresh(stored);
   });
   if (before != target) note(name, fmt::format("Now {}", name_of(target)));
-  if (target == State::stopped) supervisor_.await_retired(name);
+  if (target != State::stopped) return;
+  await_end(name, std::chrono::seconds(2));
+  tidy_up(name, fencing, [&] {
+    // It may have been resumed meanwhile.
+    if (const auto stored = find(name); stored && stored->target == target) fence_if_source(name, *stored);
+  });
 }
 
 ConnectorView Worker::restart(const std::string& name, bool include_tasks, bool only_failed) {
@@ -195,9 +233,9 @@ void Worker::restart_task(const std::string& name, int task) {
 void Worker::quarantine(const std::string& name, const std::string& cause) {
   edit(name, [&](StoredConnector& stored) { stored.crash = cause; });
   log(Level::error, fmt::format("[{}] {}", name, cause), name);
+  tidy_up(name, fencing, [&] { fence_if_source(name, require(name)); });
 }
 
-// A worker that died never says that its tasks have ended.
 void Worker::await_stopped(const std::string& name) {
   const StoredConnector stored = require(name);
   if (stored.target != State::stopped) {
@@ -207,10 +245,21 @@ void Worker::await_stopped(const std::string& name) {
         name + "/stop' endpoint");
   }
   supervisor_.apply(name);
+  await_end(name, std::chrono::seconds(12));
+  fence_if_source(name, stored);
+}
+
+// A worker that died never says that its tasks have ended.
+void Worker::await_end(const std::string& name, Millis patience_with_others) {
   supervisor_.await_retired(name);
-  const Millis deadline = system_clock().now() + std::chrono::seconds(12);
+  const Millis deadline = system_clock().now() + patience_with_others;
   while (peers_.runs_elsewhere(name) && system_clock().now() < deadline) system_clock().sleep(Millis(50), {});
-  if (const auto found = view(name).connector_class; found && found->is_source) store_.fence_sources(name, stored);
+}
+
+// A class that this worker does not know may be a source on another.
+void Worker::fence_if_source(const std::string& name, const StoredConnector& connector) {
+  const auto found = validator_.find_class(trim(value_or(connector.config, "connector.class")));
+  if (!found || found->is_source) store_.fence_sources(name, connector);
 }
 
 TopicNames Worker::topics(const std::string& name) {

@@ -21,9 +21,12 @@ class Worker {
   std::vector<ConnectorView> views() const;
   // Those of its tasks that run on this worker.
   TaskRunner::List local_tasks(const std::string& name) const { return supervisor_.local_tasks(name); }
-  // Of the stored config, in any state. The plan's clients are usable even if it has problems.
+  // Of the stored config, in any state, and with no instance made. The plan's clients are usable even if it has
+  // problems.
   Validation inspect(const std::string& name) const;
-  // With the masks of the connector of that name undone.
+  // For running its plugins outside its tasks. Throws Conflict if it is quarantined.
+  ConnectorPlan plan_to_run(const std::string& name) const;
+  // With the masks of the connector of that name undone. If that one is quarantined, no instance is made.
   Validation validate(Config config) const;
 
   // `leave_if_same` is for a config that comes again at every start.
@@ -50,9 +53,11 @@ class Worker {
  private:
   std::optional<StoredConnector> find(const std::string& name) const;
   StoredConnector require(const std::string& name) const;
-  Validation unmask_and_validate(Config& config, const std::optional<StoredConnector>& stored) const;
-  void set_config(StoredConnector& connector, const std::string& name, const Config& config, int tasks) const;
+  // Throws InvalidConfig. Gives the change that stores the config.
+  std::function<void(StoredConnector&)> accept(const std::string& name, Config config, const Config& stored);
   void edit(const std::string& name, const std::function<void(StoredConnector&)>& change);
+  void await_end(const std::string& name, Millis patience_with_others);
+  void fence_if_source(const std::string& name, const StoredConnector& connector);
 
   const Validator& validator_;
   StateStore& store_;

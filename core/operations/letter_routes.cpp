@@ -17,8 +17,7 @@ constexpr Millis longest_search(3000);
 
 using Place = std::pair<int64_t, int64_t>;  // partition and offset
 
-ConnectorPlan plan_with_letters(const Request& request, const Worker& worker) {
-  ConnectorPlan plan = plan_in(request, worker);
+ConnectorPlan with_letters(ConnectorPlan plan) {
   if (!std::holds_alternative<SinkPlan>(plan.flow) || plan.errors.dead_letter_topic.empty()) {
     throw HttpError(
         400,
@@ -134,10 +133,11 @@ void add_dead_letter_routes(Router& router, const Worker& worker, Replays& repla
   };
   const std::string letters = "/connectors/{name}/dead-letters";
   router.add("GET", letters,
-             [&](const Request& request) { return list_in_turn(request, plan_with_letters(request, worker)); });
+             [&](const Request& request) { return list_in_turn(request, with_letters(plan_in(request, worker))); });
   router.add("POST", letters + "/replay", [&, progress](const Request& request) {
     auto is_wanted = while_unchanged(worker, name_in(request));
-    replays.start(plan_with_letters(request, worker), query_flag(request, "force", false), std::move(is_wanted));
+    replays.start(with_letters(worker.plan_to_run(name_in(request))), query_flag(request, "force", false),
+                  std::move(is_wanted));
     return progress(202, request);
   });
   router.add("GET", letters + "/replay", [progress](const Request& request) { return progress(200, request); });
