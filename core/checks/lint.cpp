@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "core/config/documents.hpp"
 #include "core/config/offline.hpp"
+#include "core/config/plugin_keys.hpp"
 #include "core/plugin/instance.hpp"
 #include "core/reference/catalog.hpp"
 
@@ -82,6 +83,20 @@ class FileCheck {
         add_notices({}, invalid.ignored_keys);
         return WorkerConfig();
       }
+    }
+  }
+
+  void check_keys_of_plugins(const Registry& registry, const WorkerConfig& worker) {
+    try {
+      add_notices({}, check_plugin_keys(worker, registry));
+    } catch (const InvalidWorkerConfig& invalid) {
+      for (const Problem& problem : invalid.problems) {
+        // Without the plugins, a slip such as plugin.file.root was only an unknown key.
+        std::erase_if(findings_,
+                      [&](const LintFinding& each) { return each.file == path_ && each.key == problem.key; });
+        add_problem(problem);
+      }
+      add_notices({}, invalid.ignored_keys);
     }
   }
 
@@ -224,7 +239,8 @@ std::vector<LintFinding> lint(const std::vector<std::string>& paths, const LoadP
     } else {
       worker = check.check_worker();
       has_worker_file = true;
-      registry.reset();
+      load_plugins(registry.emplace(), worker);
+      check.check_keys_of_plugins(*registry, worker);
     }
     std::ranges::stable_sort(findings.begin() + earlier, findings.end(), {},
                              [](const LintFinding& each) { return std::pair(each.line, each.column); });

@@ -41,7 +41,7 @@ void print_findings_as_json(const std::vector<LintFinding>& findings) {
 
 Exit lint_files(const Arguments& arguments) {
   const std::vector<std::string>& paths = arguments.texts("files");
-  const std::vector<LintFinding> findings = lint(paths, load_plugins);
+  const std::vector<LintFinding> findings = lint(paths, load_libraries);
   const size_t errors = std::ranges::count(findings, true, &LintFinding::is_error);
   if (arguments.has("--json")) {
     print_findings_as_json(findings);

@@ -1,6 +1,9 @@
 #include "core/cli/files.hpp"
 
+#include <fmt/ranges.h>
+
 #include "core/base/log.hpp"
+#include "core/config/plugin_keys.hpp"
 
 namespace graft::core {
 
@@ -19,11 +22,18 @@ Files read_files(const std::vector<std::string>& paths) {
   return files;
 }
 
-void load_plugins(Registry& registry, const WorkerConfig& config) {
+void load_libraries(Registry& registry, const WorkerConfig& config) {
   std::vector<std::filesystem::path> places{bundled_plugin_folder()};
   places.insert(places.end(), config.plugin_path.begin(), config.plugin_path.end());
   for (const auto& place : places) {
     for (const std::string& failure : registry.load(place)) log(Level::error, failure);
+  }
+}
+
+void load_plugins(Registry& registry, const WorkerConfig& config) {
+  load_libraries(registry, config);
+  if (const std::vector<std::string> unknown = check_plugin_keys(config, registry); !unknown.empty()) {
+    log(Level::warning, fmt::format("No loaded plugin has these worker keys: {}", fmt::join(unknown, ", ")));
   }
 }
 

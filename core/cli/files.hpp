@@ -31,6 +31,8 @@ auto in_file(const std::filesystem::path& path, const auto& action) {
 // The first may be a worker file.
 Files read_files(const std::vector<std::string>& paths);
 
+void load_libraries(Registry& registry, const WorkerConfig& config);
+// Also checks the worker's keys that the plugins declare, and throws InvalidWorkerConfig.
 void load_plugins(Registry& registry, const WorkerConfig& config);
 
 }  // namespace graft::core

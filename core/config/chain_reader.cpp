@@ -20,8 +20,6 @@ bool lacks_required_option(const PluginConfig& config) {
 
 }  // namespace
 
-bool is_workers(const graft_option& option) { return std::string_view(option.name).starts_with("plugins."); }
-
 // An option named plugins.* is a limit that the worker's owner sets, so it comes from the worker's file alone.
 std::vector<OwnedSetting> ChainReader::settings(const TypedConfig& config, const Plugin& plugin,
                                                 const std::string& prefix, const std::string& named_by) {
@@ -38,7 +36,7 @@ std::vector<OwnedSetting> ChainReader::settings(const TypedConfig& config, const
                                                   kind_name(plugin.declaration.kind), plugin.name(), problem.message));
   }
   for (const auto& [key, typed] : config) {
-    if (!key.starts_with("plugins.") && !key.starts_with(prefix + "plugins.")) continue;
+    if (!key.starts_with(plugin_key_prefix) && !key.starts_with(prefix + std::string(plugin_key_prefix))) continue;
     check_.accept_all_under(config, key);
     check_.complain_invalid(typed.origin, "only the worker's file may set it.");
   }

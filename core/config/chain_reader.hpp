@@ -3,15 +3,11 @@
 
 #include "core/config/connector_plan.hpp"
 #include "core/config/option_check.hpp"
-#include "core/config/worker_config.hpp"
-#include "core/plugin/registry.hpp"
+#include "core/config/plugin_keys.hpp"
 
 namespace graft::core {
 
 enum class Direction : uint8_t { from_kafka, to_kafka };
-
-// Whether only the worker's file may set it.
-bool is_workers(const graft_option& option);
 
 // After a problem, what it gives is incomplete.
 class ChainReader {

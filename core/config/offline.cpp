@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
-#include "core/config/chain_reader.hpp"
+#include "core/config/plugin_keys.hpp"
 
 namespace graft::core {
 namespace {

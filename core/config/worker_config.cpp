@@ -8,6 +8,7 @@
 #include "core/base/text.hpp"
 #include "core/config/client_checks.hpp"
 #include "core/config/cluster_config.hpp"
+#include "core/config/plugin_keys.hpp"
 #include "core/config/rest_config.hpp"
 
 namespace graft::core {
@@ -59,6 +60,12 @@ Options worker_options() {
 
 namespace {
 
+std::vector<graft_option> options_of_host() {
+  std::vector<graft_option> options = raw_options(worker_options());
+  std::erase_if(options, is_workers);
+  return options;
+}
+
 std::optional<std::vector<std::string>> overridable_keys(const Values& values) {
   const std::string policy = values.text("connector.client.config.override.policy");
   if (policy == "All") return std::nullopt;
@@ -90,7 +97,7 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   Resolved resolution = providers.resolve(typed);
   for (Problem& problem : resolution.problems) check.complain(std::move(problem.key), std::move(problem.message));
   resolved = std::move(resolution.config);
-  const Values values = check.read(as_typed(resolved), "", worker_options());
+  const Values values = check.read(as_typed(resolved), "", options_of_host());
 
   rest = std::make_shared<RestConfig>(read_rest_config(values, check));
   masks_secrets = values.boolean("rest.mask.secrets");
@@ -122,10 +129,7 @@ WorkerConfig::WorkerConfig(const Config& typed) {
   if (!unused.empty()) {
     warnings.push_back(fmt::format("These keys have no effect on Kafka's clients: {}", fmt::join(unused, ", ")));
   }
-  // Kafka Connect's, which is no slip for a key of plugins.*.
-  check.declare("plugin.discovery");
-  if (resolved.contains("plugins.path"))
-    check.complain("plugins.path", R"(Unknown configuration "plugins.path". Did you mean "plugin.path"?)");
+  check.accept_all_under(as_typed(resolved), plugin_key_prefix);
   ignored_keys = check.unknown_keys(resolved);
   if (!ignored_keys.empty()) {
     warnings.push_back(fmt::format("These worker keys have no effect: {}", fmt::join(ignored_keys, ", ")));
@@ -135,6 +139,20 @@ WorkerConfig::WorkerConfig(const Config& typed) {
     warnings.push_back(java_offsets + " holds a Java worker's source offsets, which are not read");
   }
   if (!check.problems().empty()) throw InvalidWorkerConfig(check.problems(), ignored_keys);
+}
+
+std::vector<std::string> check_plugin_keys(const WorkerConfig& worker, const Registry& registry) {
+  std::vector<graft_option> options = options_of_host();
+  for (const Plugin& plugin : registry.all())
+    std::ranges::copy_if(plugin.options, std::back_inserter(options), is_workers);
+  OptionCheck check;
+  // A plugin needs its keys only when a connector uses it.
+  check.overlook_missing_keys();
+  check.read(as_typed(worker.resolved), "", options);
+  std::vector<std::string> unknown = check.unknown_keys(worker.resolved);
+  std::erase_if(unknown, [](const std::string& key) { return !key.starts_with(plugin_key_prefix); });
+  if (!check.problems().empty()) throw InvalidWorkerConfig(check.problems(), unknown);
+  return unknown;
 }
 
 }  // namespace graft::core

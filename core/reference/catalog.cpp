@@ -6,9 +6,9 @@
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/base/version.hpp"
-#include "core/config/chain_reader.hpp"
 #include "core/config/connector_options.hpp"
 #include "core/config/offline.hpp"
+#include "core/config/plugin_keys.hpp"
 
 namespace graft::core::reference {
 namespace {

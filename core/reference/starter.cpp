@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include "core/base/text.hpp"
-#include "core/config/chain_reader.hpp"
 #include "core/config/connector_options.hpp"
 #include "core/config/offline.hpp"
+#include "core/config/plugin_keys.hpp"
 #include "core/plugin/instance.hpp"
 #include "core/reference/pages.hpp"
 
