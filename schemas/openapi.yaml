@@ -302,7 +302,9 @@ paths:
       summary: One of the console's files
       parameters: [{name: file, in: path, required: true, schema: {type: string, minLength: 1}, example: main.js}]
       responses:
-        "200": {description: The file, content: {text/html: {}, text/css: {}, text/javascript: {}, image/svg+xml: {}}}
+        "200":
+          description: The file
+          content: {text/html: {}, text/css: {}, text/javascript: {}, text/plain: {}, image/svg+xml: {}}
         "404": {$ref: "#/components/responses/Absent"}
         4XX: {$ref: "#/components/responses/Refused"}
   /health/live:

@@ -13,7 +13,7 @@ namespace graft::core {
 // These throw std::invalid_argument, with the line and column.
 rapidjson::Document parse_json(std::string_view text);
 // For what people type. Numbers stay text, and a string may hold raw line ends and tabs, and a backslash before them
-// or before a blank: that is how Cypher gets pasted.
+// or before a blank: that is how queries get pasted.
 rapidjson::Document parse_typed_json(std::string_view text);
 
 inline std::string_view string_of(const rapidjson::Value& string) {

@@ -24,7 +24,7 @@ bool is_there(const std::filesystem::path& path) {
 
 void set_unless_set(const char* name, const char* value) { setenv(name, value, 0); }
 
-// OpenSSL's default paths, and so those of librdkafka, libmongoc and the plugins.
+// OpenSSL's default paths, and so those of librdkafka and the plugins.
 void choose_authorities() {
   if (std::getenv("SSL_CERT_FILE") == nullptr && std::getenv("SSL_CERT_DIR") == nullptr) {
     const auto* const bundle = std::ranges::find_if(system_bundles, is_there);
@@ -57,8 +57,6 @@ void use_this_systems_places() {
   choose_authorities();
   // Whoever could make the builder's folders on this machine could otherwise have code loaded.
   set_unless_set("OPENSSL_CONF", nowhere);
-  // Merely loading libmongoc would make a file in /dev/shm, which a worker leaves behind.
-  set_unless_set("MONGOC_DISABLE_SHM", "1");
   const auto mechanisms = bundled_plugin_folder().parent_path() / "sasl2";
   if (is_there(mechanisms)) set_unless_set("SASL_PATH", mechanisms.c_str());
 }

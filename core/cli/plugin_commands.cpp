@@ -129,8 +129,10 @@ Command plugins_command() {
 Command init_command() {
   return {.name = "init",
           .summary = "Print a commented starter config for a connector",
-          .details = "Keys that need a value have an example. The others are comments that show their defaults.",
-          .examples = {"graft init --sink gremlin --decoder cud > orders-sink.yaml",
+          .details =
+              "Keys that need a value have an example. The others are comments that show their defaults.\n"
+              "\"graft plugins\" lists the sinks, decoders and sources.",
+          .examples = {"graft init --sink memory --decoder pattern > orders-sink.yaml",
                        "graft init --source datagen --format properties > users.properties"},
           .parameters = {{.name = "--sink", .help = "Where records go", .suggest = bundled_names({GRAFT_SINK})},
                          {.name = "--decoder",

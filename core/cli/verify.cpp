@@ -147,7 +147,7 @@ Command verify_command() {
               "being\n"
               "written, or the connectors lag, changes on their way show as drift.\n"
               "Exits with 0 if the copy is clean, 1 on drift, and 2 if it could not compare.",
-          .examples = {"graft verify worker.properties neo4j-capture.json neptune-sink.json"},
+          .examples = {"graft verify worker.properties capture-source.json replica-sink.json"},
           .parameters = {{"files", "The source's and the sink's connector file, after a worker file if there is one",
                           Takes::texts, true},
                          json_flag(),

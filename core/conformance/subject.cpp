@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/base/text.hpp"
+#include "core/config/offline.hpp"
 #include "core/config/option_check.hpp"
 #include "core/conformance/samples.hpp"
 #include "core/conformance/well_formed.hpp"
@@ -13,19 +14,16 @@
 namespace graft::core::conformance {
 namespace {
 
-// The first choice, the minimum, or the example in "The server, such as bolt://host:7687."
+// The first choice, the minimum, or the example in "The server, such as https://host:8443."
 std::string made_up(const graft_option& option) {
   if (option.choices != nullptr) return split_list(option.choices).at(0);
   if (option.type == GRAFT_OPTION_BOOLEAN) return "true";
   if (option.type == GRAFT_OPTION_INTEGER || option.type == GRAFT_OPTION_DURATION) {
     return option.minimum != nullptr ? option.minimum : "1";
   }
-  constexpr std::string_view lead = "such as ";
-  const size_t place = lower(option.doc).find(lead);
-  if (place == std::string::npos) return std::string(sample_name);
-  std::string_view example = std::string_view(option.doc).substr(place + lead.size());
-  example = example.substr(0, example.find(' '));
-  return std::string(example.substr(0, example.find_last_not_of(".,;") + 1));
+  const std::string example = example_of(option);
+  const std::string word = example.substr(0, example.find(' '));
+  return word.empty() ? std::string(sample_name) : word.substr(0, word.find_last_not_of(".,;") + 1);
 }
 
 Config made_up(const Plugin& plugin) {

@@ -9,6 +9,6 @@ if(${packages}/package-lock.json IS_NEWER_THAN ${packages}/node_modules/.package
 endif()
 
 graft_library(graft_console libraries.cpp pages.cpp routes.cpp LINK graft_rest)
-file(GLOB pages CONFIGURE_DEPENDS web/*.css web/*.html web/*.js web/*.svg)
+file(GLOB pages CONFIGURE_DEPENDS web/*.css web/*.html web/*.js web/*.svg ${PROJECT_SOURCE_DIR}/examples/playground/*)
 graft_embed(graft_console console_pages ${pages})
 graft_embed(graft_console console_libraries ${packages}/node_modules/cytoscape/dist/cytoscape.esm.min.mjs)

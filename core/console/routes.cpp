@@ -13,7 +13,8 @@ constexpr const char* content_policy =
 const char* type_of(std::string_view name) {
   if (name.ends_with(".html")) return "text/html; charset=utf-8";
   if (name.ends_with(".css")) return "text/css; charset=utf-8";
-  return name.ends_with(".svg") ? "image/svg+xml" : "text/javascript; charset=utf-8";
+  if (name.ends_with(".svg")) return "image/svg+xml";
+  return name.ends_with("js") ? "text/javascript; charset=utf-8" : "text/plain; charset=utf-8";
 }
 
 Response file_reply(std::string_view name) {

@@ -11,7 +11,7 @@ std::string as_json(const Outcome& outcome);
 // The first nodes of the graph, and the relationships between them.
 std::string as_svg(const Outcome& outcome);
 
-// Such as "record 3 (line 5), decoder cud: …".
+// Such as "record 3 (line 5), decoder pattern: …".
 std::string describe(const BadSample& bad);
 // Topic, key, headers and value.
 std::string describe(const SampleRecord& message);

@@ -2,13 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "plugins/support/json.hpp"
 
 namespace graft::mongodb {
 namespace {
 
-// The driver starts when it is loaded. It would log parts of a URI.
+// The driver starts when it is loaded, so the plugin is linked to be initialised before it. It would leave a file of
+// counters in /dev/shm, and log parts of a URI.
 [[gnu::constructor]] void quieten_driver() {
+  setenv("MONGOC_DISABLE_SHM", "1", 0);
   mongoc_init();
   mongoc_log_set_handler(nullptr, nullptr);
 }

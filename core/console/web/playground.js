@@ -4,22 +4,6 @@ import { afterPause, h, update } from "./dom.js";
 import { graphLines, graphView } from "./graph.js";
 import { card, counted, failure, heading, hint, note, table } from "./parts.js";
 
-const exampleConfig = {
-  "connector.class": "GraftSink",
-  topics: "orders",
-  "value.converter": "JsonConverter",
-  "value.converter.schemas.enable": "false",
-  decoder: "pattern",
-  "decoder.pattern": "(:Customer{!name})-[:BOUGHT{quantity}]->(:Product{!sku})",
-  sink: "neo4j",
-  "sink.endpoint": "bolt://localhost:7687",
-};
-const exampleMessages = `{"name": "Ada", "sku": "tea", "quantity": 2}
-{"name": "Ada", "sku": "cups", "quantity": 6}
-{"name": "Zoë", "sku": "tea", "quantity": 1}
-{"name": "Zoë", "sku": "honey", "quantity": 3}
-{"name": "Ravi", "sku": "tea", "quantity": 4}`;
-
 /** What was typed outlasts a visit to another page. @type {Map<string, {config: string, messages: string}>} */
 const drafts = new Map();
 
@@ -74,8 +58,10 @@ function details({ graph, statements, messages, bad }) {
 
 /** @param {AbortSignal} signal @param {string} name of the connector whose config to start from, if any */
 export async function playgroundPage(signal, name) {
-  const stored = JSON.stringify(name ? await call("GET", `${connectorPath(name)}/config`) : exampleConfig, null, 2);
-  const draft = drafts.get(stored) ?? { config: stored, messages: name ? "" : exampleMessages };
+  const config = await call("GET", name ? `${connectorPath(name)}/config` : "console/orders-sink.json");
+  const messages = name ? "" : await callForText("GET", "console/orders.jsonl");
+  const stored = JSON.stringify(config, null, 2);
+  const draft = drafts.get(stored) ?? { config: stored, messages };
   drafts.set(stored, draft);
   const view = graphView(signal);
   const drawing = card("Graph", view.content);
