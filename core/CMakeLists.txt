@@ -53,7 +53,7 @@ graft_library(graft_distributed
 
 graft_library(graft_rest
   rest/api.cpp rest/bodies.cpp rest/http_server.cpp rest/http_wire.cpp rest/logger_routes.cpp rest/offset_routes.cpp
-  rest/request_guard.cpp rest/router.cpp
+  rest/plugin_routes.cpp rest/request_guard.cpp rest/router.cpp
   LINK graft_cluster graft_kafka Boost::url)
 graft_embed(graft_rest api_files ../schemas/openapi.yaml)
 

@@ -6,9 +6,9 @@
 
 #include <future>
 
+#include "core/base/deadline.hpp"
 #include "core/base/text.hpp"
 #include "core/kafka/admin.hpp"
-#include "core/preview/deadline.hpp"
 #include "core/preview/rendering.hpp"
 
 namespace graft::core::checks {
@@ -218,7 +218,7 @@ class Examination {
 
   const Registry& registry_;
   Millis timeout_;
-  preview::Deadline deadline_;
+  Deadline deadline_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::vector<std::pair<std::future<std::vector<Diagnosis>>, Diagnosis>> questions_;
 };

@@ -88,7 +88,7 @@ Exit run_worker(const Arguments& arguments) {
                   version, listener.is_https ? "https" : "http", identity.id, assembly.state_place()));
   Router router;
   add_connect_routes(router, worker, validator, config, identity);
-  add_preview_routes(router, registry, config);
+  add_preview_routes(router, worker, registry, config);
   Replays replays;
   add_monitoring_routes(router, worker);
   add_diff_route(router, worker, validator.secrets());

@@ -90,9 +90,14 @@ Validation Worker::inspect(const std::string& name) const {
   return ConfigCheck(validator_, require(name).config, Trial::none).result();
 }
 
+void Worker::refuse_if_quarantined(const std::string& name) const {
+  const std::optional<StoredConnector> stored = find_in(*store_.connectors(), name);
+  if (stored && !stored->crash.empty()) throw Conflict(stored->crash);
+}
+
 ConnectorPlan Worker::plan_to_run(const std::string& name) const {
   const StoredConnector stored = require(name);
-  if (!stored.crash.empty()) throw Conflict(stored.crash);
+  refuse_if_quarantined(name);
   return valid_plan(ConfigCheck(validator_, stored.config, Trial::instances, name));
 }
 

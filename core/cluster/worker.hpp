@@ -21,10 +21,10 @@ class Worker {
   std::vector<ConnectorView> views() const;
   // Those of its tasks that run on this worker.
   TaskRunner::List local_tasks(const std::string& name) const { return supervisor_.local_tasks(name); }
-  // Of the stored config, in any state, and with no instance made. The plan's clients are usable even if it has
-  // problems.
+  // Of the stored config, in any state, without instances. The plan's clients are usable even if it has problems.
   Validation inspect(const std::string& name) const;
-  // For running its plugins outside its tasks. Throws Conflict if it is quarantined.
+  // These are for running its plugins outside its tasks, and throw Conflict if it is quarantined.
+  void refuse_if_quarantined(const std::string& name) const;
   ConnectorPlan plan_to_run(const std::string& name) const;
   // With the masks of the connector of that name undone. If that one is quarantined, no instance is made.
   Validation validate(Config config) const;

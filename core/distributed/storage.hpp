@@ -46,19 +46,4 @@ class Storage {
   int slots_ = 0;
 };
 
-// Requests a stop after a while, to bound work that would wait out an outage.
-class Deadline {
- public:
-  explicit Deadline(Millis patience)
-      : timer_([this, patience](const std::stop_token& ended) {
-          system_clock().sleep(patience, ended);
-          stop_.request_stop();
-        }) {}
-  std::stop_token token() const { return stop_.get_token(); }
-
- private:
-  std::stop_source stop_;
-  std::jthread timer_;
-};
-
 }  // namespace graft::core

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "core/base/deadline.hpp"
 #include "core/cluster/stored_json.hpp"
 #include "core/config/cluster_config.hpp"
 

@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
-#include <semaphore>
-
 #include "core/base/text.hpp"
 #include "core/operations/letter_topic.hpp"
 #include "core/operations/requests.hpp"
 #include "core/operations/routes.hpp"
 #include "core/pipeline/dead_letter.hpp"
 #include "core/pipeline/sampler.hpp"
+#include "core/rest/turns.hpp"
 
 namespace graft::core {
 namespace {
@@ -108,10 +107,8 @@ Response list_letters(const Request& request, const ConnectorPlan& plan) {
 
 // A listing waits for Kafka, and must leave threads for the rest of the API.
 Response list_in_turn(const Request& request, const ConnectorPlan& plan) {
-  using Turns = std::counting_semaphore<2>;
-  static Turns turns(2);
-  if (!turns.try_acquire()) throw HttpError(429, "Other listings of dead letters are under way; try again");
-  const std::unique_ptr<Turns, decltype([](Turns* held) { held->release(); })> turn(&turns);
+  static Turns turns("listings of dead letters");
+  const auto turn = turns.take();
   return list_letters(request, plan);
 }
 

@@ -1,7 +1,6 @@
 #include "core/rest/api.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "core/rest/bodies.hpp"
 #include "core/rest/logger_routes.hpp"
 #include "core/rest/offset_routes.hpp"
+#include "core/rest/plugin_routes.hpp"
 #include "embedded/api_files.hpp"
 
 namespace graft::core {
@@ -24,22 +24,6 @@ int task_in(const Request& request) {
   return task && std::in_range<int>(*task) ? static_cast<int>(*task) : -1;
 }
 
-Config flat_config(const Request& request) {
-  ConfigDocument document = parse_json_config(request.body);
-  if (document.is_wrapped)
-    throw HttpError(400, R"(This path takes the config alone, without "name" and "config" around it)");
-  return std::move(document.config);
-}
-
-ConfigPatch config_with_nulls(const Request& request) {
-  try {
-    return parse_json_patch(request.body);
-  } catch (const std::invalid_argument&) {
-    flat_config(request);  // has better words for a config that is wrapped
-    throw;
-  }
-}
-
 // Kafka Connect words the absence of a connector differently from path to path.
 template <class Action>
 auto or_not_found(const std::string& message, const Action& action) {
@@ -50,11 +34,6 @@ auto or_not_found(const std::string& message, const Action& action) {
   }
 }
 
-std::string_view without_suffix(std::string_view name) {
-  constexpr std::string_view suffix = "Connector";
-  return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
-}
-
 // Java's HttpURLConnection also asks for HTML by default, and for GIFs, which browsers do not.
 bool is_from_browser(const Request& request) {
   const std::string accepted = lower(value_or(request.headers, "accept"));
@@ -63,8 +42,8 @@ bool is_from_browser(const Request& request) {
 
 class Api {
  public:
-  Api(Worker& worker, const Validator& validator, const WorkerConfig& config, const WorkerIdentity& identity)
-      : worker_(worker), validator_(validator), config_(config), identity_(identity) {}
+  Api(Worker& worker, const WorkerConfig& config, const WorkerIdentity& identity)
+      : worker_(worker), config_(config), identity_(identity) {}
   Response root(const Request& request) const;
   Response health(const Request& request) const;
   Response list(const Request& request) const;
@@ -82,16 +61,11 @@ class Api {
   Response tasks(const Request& request) const;
   Response topics(const Request& request) const;
   Response reset_topics(const Request& request) const;
-  Response plugins(const Request& request) const;
-  Response plugin_config(const Request& request) const;
-
-  Response validate(const Request& request) const;
 
  private:
   Response put(const Request& request, Config config, Worker::Existing existing, State initial) const;
 
   Worker& worker_;
-  const Validator& validator_;
   const WorkerConfig& config_;
   const WorkerIdentity& identity_;
 };
@@ -245,55 +219,14 @@ Response Api::restart_task(const Request& request) const {
   return {204};
 }
 
-Response Api::plugins(const Request& request) const {
-  return json_reply(
-      200, [&](JsonWriter& json) { write_plugins(json, validator_, query_flag(request, "connectorsOnly", true)); });
-}
-
-Response Api::plugin_config(const Request& request) const {
-  const auto reply = [](const std::vector<Definition>& definitions) {
-    return json_reply(200, [&](JsonWriter& json) { write_definitions(json, definitions); });
-  };
-  if (const auto found = validator_.find_class(name_in(request))) {
-    return reply(worker_.validate({{"connector.class", found->name}}).definitions);
-  }
-  for (const uint32_t kind : {GRAFT_CONVERTER, GRAFT_TRANSFORM, GRAFT_PREDICATE}) {
-    const Plugin* plugin = validator_.registry().find(kind, name_in(request));
-    if (plugin == nullptr) continue;
-    std::vector<Definition> definitions;
-    for (const graft_option& option : plugin->options) definitions.push_back({option.name, option});
-    return reply(definitions);
-  }
-  throw NotFound(fmt::format("Unknown plugin {}.", name_in(request)));
-}
-
-Response Api::validate(const Request& request) const {
-  const auto [config, nulls] = config_with_nulls(request);
-  Validation validation = worker_.validate(config);
-  for (const std::string& key : nulls) {
-    validation.problems.push_back({key, "Null value can not be supplied as the configuration value."});
-  }
-  if (!validation.connector_class) {
-    const auto about_class = std::ranges::find(validation.problems, "connector.class", &Problem::key);
-    throw HttpError(400,
-                    about_class != validation.problems.end() ? about_class->message : describe(validation.problems));
-  }
-  const std::string& included = validation.connector_class->name;
-  if (!without_suffix(included).ends_with(without_suffix(name_in(request)))) {
-    throw HttpError(
-        400, fmt::format("Included connector type {} does not match request type {}", included, name_in(request)));
-  }
-  return json_reply(200,
-                    [&](JsonWriter& json) { write_validation(json, validation, validator_.secrets().masked(config)); });
-}
-
 }  // namespace
 
 void add_connect_routes(Router& router, Worker& worker, const Validator& validator, const WorkerConfig& config,
                         const WorkerIdentity& identity) {
-  const Api api(worker, validator, config, identity);
+  const Api api(worker, config, identity);
   add_offset_routes(router, worker);
   add_logger_routes(router, worker);
+  add_plugin_routes(router, worker, validator);
   const auto add = [&](const char* method, std::string_view path, Response (Api::*handler)(const Request&) const) {
     router.add(method, path, std::bind_front(handler, api));
   };
@@ -319,9 +252,6 @@ void add_connect_routes(Router& router, Worker& worker, const Validator& validat
   add("POST", "/connectors/{name}/restart", &Api::restart);
   add("GET", "/connectors/{name}/tasks/{task}/status", &Api::task_status);
   add("POST", "/connectors/{name}/tasks/{task}/restart", &Api::restart_task);
-  add("GET", "/connector-plugins", &Api::plugins);
-  add("GET", "/connector-plugins/{plugin}/config", &Api::plugin_config);
-  add("PUT", "/connector-plugins/{plugin}/config/validate", &Api::validate);
 }
 
 }  // namespace graft::core

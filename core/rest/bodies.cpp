@@ -3,7 +3,6 @@
 #include <array>
 
 #include "core/base/text.hpp"
-#include "core/rest/http.hpp"
 
 namespace graft::core {
 namespace {
@@ -103,6 +102,22 @@ std::vector<Definition> listed_keys(const Validation& validation) {
 }
 
 }  // namespace
+
+Config flat_config(const Request& request) {
+  ConfigDocument document = parse_json_config(request.body);
+  if (document.is_wrapped)
+    throw HttpError(400, R"(This path takes the config alone, without "name" and "config" around it)");
+  return std::move(document.config);
+}
+
+ConfigPatch config_with_nulls(const Request& request) {
+  try {
+    return parse_json_patch(request.body);
+  } catch (const std::invalid_argument&) {
+    flat_config(request);  // has better words for a config that is wrapped
+    throw;
+  }
+}
 
 Response error_response(int status, std::string_view message) {
   // A path can bring any bytes into a message, which must still be JSON.

@@ -3,8 +3,14 @@
 
 #include "core/base/json.hpp"
 #include "core/cluster/worker.hpp"
+#include "core/config/documents.hpp"
+#include "core/rest/http.hpp"
 
 namespace graft::core {
+
+// A config without "name" and "config" around it. The second admits nulls.
+Config flat_config(const Request& request);
+ConfigPatch config_with_nulls(const Request& request);
 
 void write_info(JsonWriter& json, const ConnectorView& connector);
 void write_status(JsonWriter& json, const ConnectorView& connector, std::string_view worker_id);

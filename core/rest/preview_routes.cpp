@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <semaphore>
-
+#include "core/base/deadline.hpp"
 #include "core/base/text.hpp"
 #include "core/config/documents.hpp"
 #include "core/config/offline.hpp"
-#include "core/preview/deadline.hpp"
 #include "core/preview/rendering.hpp"
 #include "core/reference/catalog.hpp"
+#include "core/rest/turns.hpp"
 
 namespace graft::core {
 namespace {
@@ -21,8 +20,6 @@ constexpr size_t most_records = 1000;
 constexpr int64_t largest_graph = int64_t{32} << 20U;
 constexpr size_t largest_reply = size_t{8} << 20U;
 constexpr Millis longest_time(5000);
-// The server's other threads stay free for the rest of the API.
-constexpr int most_at_once = 2;
 
 std::vector<SampleRecord> samples_in(const Tree& records) {
   if (records.kind == Tree::string) return read_samples(records.text);
@@ -43,7 +40,8 @@ Response refusal(const std::vector<Problem>& problems) {
   });
 }
 
-Response preview_reply(const Registry& registry, const WorkerConfig& worker, const Request& request) {
+Response preview_reply(const Worker& worker, const Registry& registry, const WorkerConfig& settings,
+                       const Request& request) {
   const auto asked = request.query.find("format");
   const std::string format = asked == request.query.end() ? "json" : lower(asked->second);
   if (format != "json" && format != "text" && format != "svg") throw HttpError(400, "format is json, text or svg");
@@ -52,13 +50,13 @@ Response preview_reply(const Registry& registry, const WorkerConfig& worker, con
   body.allow_only({"config", "records"});
   if (body.children.size() < 2) throw HttpError(400, R"(A preview needs "config" and "records")");
   Config config = parse_json_config(body.find("config")->json()).config;
-  config.try_emplace("name", "preview");
+  worker.refuse_if_quarantined(std::string(trim(config.try_emplace("name", "preview").first->second)));
   const std::vector<SampleRecord> samples = samples_in(*body.find("records"));
   if (samples.size() > most_records)
     throw HttpError(413, fmt::format("A preview takes at most {} records", most_records));
 
   // No reference is resolved: a template or a transform would show its value, in a form that no redactor could find.
-  Validation validation = validate_offline(registry, worker, Providers::none(), config);
+  Validation validation = validate_offline(registry, settings, Providers::none(), config);
   if (!validation.problems.empty()) return refusal(validation.problems);
   const Deadline deadline(longest_time);
   const Outcome outcome =
@@ -72,25 +70,21 @@ Response preview_reply(const Registry& registry, const WorkerConfig& worker, con
 
 }  // namespace
 
-void add_preview_routes(Router& router, const Registry& registry, const WorkerConfig& worker) {
+void add_preview_routes(Router& router, const Worker& worker, const Registry& registry, const WorkerConfig& settings) {
   router.add("GET", "/plugins", [&registry](const Request&) {
     return Response{200, reference::catalog_json(reference::Catalog(registry))};
   });
-  using Turns = std::counting_semaphore<most_at_once>;
-  router.add("POST", "/preview",
-             [&registry, &worker, turns = std::make_shared<Turns>(most_at_once)](const Request& request) {
-               if (!turns->try_acquire()) throw HttpError(429, "Other previews are running; try again");
-               const std::unique_ptr<Turns, decltype([](Turns* held) { held->release(); })> turn(turns.get());
-               try {
-                 return preview_reply(registry, worker, request);
-               } catch (const std::invalid_argument& error) {
-                 throw HttpError(400, error.what());
-               } catch (const Error& error) {
-                 if (error.status() == GRAFT_CANCELLED)
-                   throw HttpError(413, "The preview took over 5 s; send fewer records");
-                 throw HttpError(400, error.what());
-               }
-             });
+  router.add("POST", "/preview", [&, turns = std::make_shared<Turns>("previews")](const Request& request) {
+    const auto turn = turns->take();
+    try {
+      return preview_reply(worker, registry, settings, request);
+    } catch (const std::invalid_argument& error) {
+      throw HttpError(400, error.what());
+    } catch (const Error& error) {
+      if (error.status() == GRAFT_CANCELLED) throw HttpError(413, "The preview took over 5 s; send fewer records");
+      throw HttpError(400, error.what());
+    }
+  });
 }
 
 }  // namespace graft::core

@@ -4,9 +4,9 @@
 
 #include "core/base/clock.hpp"
 
-namespace graft::core::preview {
+namespace graft::core {
 
-// A stop token that goes off after a while.
+// A stop token that goes off after a while, to bound work that could go on for long.
 class Deadline {
  public:
   explicit Deadline(Millis allowed)
@@ -22,4 +22,4 @@ class Deadline {
   std::jthread timer_;
 };
 
-}  // namespace graft::core::preview
+}  // namespace graft::core
