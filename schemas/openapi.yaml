@@ -358,6 +358,7 @@ paths:
             text/plain: {}
             image/svg+xml: {}
         "400": {$ref: "#/components/responses/Invalid"}
+        "409": {$ref: "#/components/responses/Conflict"}
         "429": {$ref: "#/components/responses/Busy"}
         4XX: {$ref: "#/components/responses/Refused"}
   /connectors/{name}/diff:

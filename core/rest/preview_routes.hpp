@@ -6,7 +6,7 @@
 
 namespace graft::core {
 
-// Both must outlive the router.
+// The arguments must outlive the router.
 void add_preview_routes(Router& router, const Worker& worker, const Registry& registry, const WorkerConfig& settings);
 
 }  // namespace graft::core

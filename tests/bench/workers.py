@@ -9,9 +9,8 @@ from contextlib import ExitStack
 from bench.contenders import cpu_seconds, memory_mb
 from bench.cost import CostBench, start_kafka
 from bench.report import print_table
-from stack.kafka_client import unique_name
 from stack.waiting import eventually
-from stack.worker import Worker
+from stack.worker import Worker, group_settings
 
 IDLE_SECONDS = 10
 
@@ -36,10 +35,7 @@ def measure_idle(bench: CostBench, count: int) -> list[list[str]]:
 
 def measure_takeover(bench: CostBench, how: signal.Signals) -> list[str]:
     """From the signal until both of a source's tasks have written from the worker that is left."""
-    group = unique_name("workers")
-    settings = {"group.id": group} | {
-        f"{kind}.storage.topic": f"{group}-{kind}" for kind in ("config", "offset", "status")
-    }
+    settings = group_settings()
     topic = bench.kafka.create_topic()
     source = {"connector.class": "GraftSource", "source": "datagen", "source.kafka.topic": topic}
     with ExitStack() as running:

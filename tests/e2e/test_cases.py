@@ -4,14 +4,10 @@ import json
 
 import pytest
 
+from stack.cases import cases
 from stack.kafka_client import Record, unique_name
-from stack.paths import ROOT
 
-CASES = [
-    pytest.param(case, id=f"{file.stem}: {case['name']}")
-    for file in sorted((ROOT / "tests/cases").glob("*.json"))
-    for case in json.loads(file.read_text())
-]
+CASES = cases()
 
 
 @pytest.fixture(scope="module", params=CASES)

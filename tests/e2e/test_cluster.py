@@ -6,22 +6,20 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from confluent_kafka import IsolationLevel, Producer
 
-from stack.kafka_client import Record, unique_name
+from stack.kafka_client import Record
 from stack.paths import GRAFT
 from stack.process import free_port, write_properties
 from stack.waiting import eventually
-from stack.worker import worker_settings
+from stack.worker import group_settings, worker_settings
 
 SESSION_MS = 4000
 
 
 @pytest.fixture
 def group():
-    name = unique_name("workers")
-    topics = {f"{kind}.storage.topic": f"{name}-{kind}" for kind in ("config", "offset", "status")}
-    return topics | {
-        "group.id": name,
+    return group_settings() | {
         "offset.storage.partitions": 6,
         "session.timeout.ms": SESSION_MS,
         "heartbeat.interval.ms": 200,
@@ -135,6 +133,47 @@ def test_a_record_that_kafka_refuses_is_skipped_inside_the_transaction(kafka, st
     name = worker.create_connector(config)
     eventually(lambda: worker.call("GET", f"/connectors/{name}/offsets")["offsets"])
     assert [record.value for record in kafka.read(topic)] == [b'"before"', b'"after"']
+
+
+def test_stopping_a_source_ends_the_transaction_that_a_dead_worker_left_open(kafka, start_worker, group):
+    worker, topic = start_worker(group), kafka.create_topic()
+    name = worker.create_connector(datagen(topic, iterations=1, max_interval=0))
+    eventually(lambda: worker.call("GET", f"/connectors/{name}/offsets")["offsets"])
+    as_task = {"transactional.id": f"{group['group.id']}-{name}-0", "transaction.timeout.ms": 600_000}
+    dead = Producer(kafka.client_config | as_task)
+    dead.init_transactions()
+    dead.begin_transaction()
+    dead.produce(topic, b"never committed")
+    dead.flush()
+    assert kafka.end_offsets(topic, IsolationLevel.READ_COMMITTED) != kafka.end_offsets(topic)
+
+    worker.call("PUT", f"/connectors/{name}/stop")
+    kafka.await_transactions(topic)
+    assert len(kafka.read(topic)) == 1
+
+
+def test_without_exactly_once_support_a_source_uses_no_transactions(kafka, start_worker, group):
+    worker, topic = start_worker(group | {"exactly.once.source.support": "disabled"}), kafka.create_topic()
+    name = worker.create_connector(datagen(topic, iterations=2, max_interval=0))
+
+    def stored():
+        return [each["offset"] for each in worker.call("GET", f"/connectors/{name}/offsets")["offsets"]]
+
+    eventually(lambda: [offset["current.iteration"] for offset in stored()] == [2])
+    worker.restart()
+    worker.call("PATCH", f"/connectors/{name}/config", {"source.iterations": 3})
+    eventually(lambda: len(kafka.read(topic)) > 2)
+    # A transaction's marker would take an offset.
+    found = [(record.offset, int(record.headers["current.iteration"])) for record in kafka.read(topic)]
+    assert found == [(0, 0), (1, 1), (2, 2)]
+
+
+def test_a_worker_that_cannot_join_its_group_is_live_but_not_ready(start_worker, group):
+    worker = start_worker(group | {"session.timeout.ms": 100, "heartbeat.interval.ms": 10, "log.level": "debug"})
+    eventually(lambda: "Invalid session timeout" in worker.log)
+    statuses = [worker.request("GET", path).status_code for path in ("/health/live", "/health/ready", "/health")]
+    assert statuses == [200, 503, 503]
+    assert "\ngraft_ready 0" in worker.request("GET", "/metrics").text
 
 
 def test_a_worker_that_ran_alone_brings_its_connectors_and_offsets(kafka, start_worker, group):

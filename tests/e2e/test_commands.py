@@ -9,9 +9,10 @@ import pytest
 
 from stack.command_line import CommandLine
 from stack.kafka_client import Record, unique_name
-from stack.key_stores import KEY_PASSWORD, STORE_PASSWORD
+from stack.key_stores import https_settings
 from stack.paths import GRAFT
 from stack.process import free_port
+from stack.worker import group_settings
 
 
 @pytest.fixture
@@ -134,10 +135,7 @@ def test_tap_follows_records_through_the_stages(graft, worker, kafka, neo4j):
 
 
 def test_tap_names_the_worker_that_has_the_task(start_worker, kafka, tmp_path, eventually):
-    group = unique_name("group")
-    settings = {"group.id": group, "plugins.file.root": tmp_path}
-    for kind in ("config", "offset", "status"):
-        settings |= {f"{kind}.storage.topic": f"{group}-{kind}", f"{kind}.storage.replication.factor": 1}
+    settings = group_settings(replicas=1) | {"plugins.file.root": tmp_path}
     workers = [start_worker(settings) for _ in range(2)]
     name = workers[0].create_connector(file_sink(kafka.create_topic()))
 
@@ -157,10 +155,7 @@ def test_credentials_and_a_private_authority(start_worker, key_stores, tmp_path)
     worker = start_worker(
         {
             "listeners": "https://127.0.0.1:{port}",
-            "listeners.https.ssl.keystore.location": key_stores / "key.jks",
-            "listeners.https.ssl.keystore.password": STORE_PASSWORD,
-            "listeners.https.ssl.key.password": KEY_PASSWORD,
-            "listeners.https.ssl.truststore.location": key_stores / "trust.jks",
+            **https_settings(key_stores),
             "listeners.https.ssl.client.auth": "required",
             "rest.auth.username": "ann",
             "rest.auth.password": "pä:ss",

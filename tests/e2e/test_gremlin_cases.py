@@ -6,9 +6,9 @@ import re
 import pytest
 from gremlin_python.process.traversal import T
 
+from stack.cases import cases
 from stack.events import cud_node
 from stack.kafka_client import Record, unique_name
-from stack.paths import ROOT
 
 KEYS = {"Plant": "tag", "Bed": "no"}
 
@@ -48,12 +48,7 @@ def native(config):
     return {key if key == "decoder" else f"decoder.{key}": value for key, value in chosen.items()}
 
 
-CASES = [
-    pytest.param(case, id=f"{file.stem}: {case['name']}")
-    for file in sorted((ROOT / "tests/cases").glob("*.json"))
-    for case in json.loads(file.read_text())
-    if native(case["config"]) and not any(words in case["name"] for words in INEXPRESSIBLE)
-]
+CASES = cases(lambda case: native(case["config"]) and not any(words in case["name"] for words in INEXPRESSIBLE))
 
 
 def as_cud(neo4j, setup):

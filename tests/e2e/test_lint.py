@@ -6,6 +6,7 @@ import pytest
 
 from stack.command_line import graft
 from stack.paths import ROOT
+from stack.worker import group_settings
 
 SINK = "connector.class=GraftSink\ntopics=t\nsink=neo4j\nsink.endpoint=bolt://h\ndecoder=cud\n"
 
@@ -98,6 +99,34 @@ def test_a_missing_key_is_shown_at_the_key_that_needs_it(lint):
 def test_a_file_that_does_not_parse_has_a_place_too(lint, name, text, place, cause):
     (finding,) = lint({name: text})
     assert (finding["line"], finding["column"]) == place and cause in finding["message"]
+
+
+def test_the_keys_of_plugins_are_checked_against_their_declarations(lint):
+    text = "plugins.path=a\nplugins.file.rot=a\nplugin.file.root=a\nplugins.absent.key=a\nplugin.discovery=a\n"
+    assert [(each["key"], each["severity"], each["fix"]) for each in lint({"worker.properties": text})] == [
+        ("plugins.path", "error", 'Did you mean "plugin.path"?'),
+        ("plugins.file.rot", "error", 'Did you mean "plugins.file.root"?'),
+        ("plugin.file.root", "error", 'Did you mean "plugins.file.root"?'),
+        ("plugins.absent.key", "warning", "Remove it."),
+        ("plugin.discovery", "warning", "Remove it."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("worker", "override", "is_refused"),
+    [
+        (group_settings("g"), "", False),
+        ({}, "", True),
+        (group_settings("g") | {"exactly.once.source.support": "disabled"}, "", True),
+        (group_settings("g") | {"exactly.once.source.support": "preparing"}, "", True),
+        (group_settings("g"), "producer.override.bootstrap.servers=127.0.0.1:1", True),
+    ],
+)
+def test_a_source_that_requires_exactly_once_is_refused_where_it_would_not_get_it(lint, worker, override, is_refused):
+    source = "connector.class=GraftSource\nsource=datagen\nsource.kafka.topic=t\nexactly.once.support=required\n"
+    settings = "log.level=info\n" + "".join(f"{key}={value}\n" for key, value in worker.items() if value)
+    findings = lint({"worker.properties": settings, "a.properties": source + override})
+    assert [(each["key"], each["severity"]) for each in findings] == [("exactly.once.support", "error")] * is_refused
 
 
 def test_a_wrong_worker_file_still_serves_its_connectors(lint):

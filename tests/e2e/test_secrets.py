@@ -15,6 +15,7 @@ from stack.process import HOST, free_port
 from stack.registry_stand_in import RefusalError
 from stack.serving import Serving
 from stack.waiting import eventually
+from stack.worker import group_settings
 
 MARK = "zq7"
 NUMBERS = itertools.count(1000)
@@ -127,9 +128,8 @@ def leaks(texts, registry):
 
 
 def test_no_secret_of_a_connector_leaks_or_moves(kafka, registry, servers, start_worker, tmp_path):
-    group, topic, dead = unique_name("workers"), kafka.create_topic(), unique_name("dead")
-    storage = {f"{kind}.storage.topic": f"{group}-{kind}" for kind in ("config", "offset", "status")}
-    worker = start_worker(storage | {"group.id": group, "offset.storage.partitions": 1, "log.level": "debug"})
+    group, topic, dead = group_settings(), kafka.create_topic(), unique_name("dead")
+    worker = start_worker(group | {"offset.storage.partitions": 1, "log.level": "debug"})
     kafka.produce(topic, [b"\0\0\0\0\1\0"])
     plugins = [
         plugin
@@ -203,7 +203,9 @@ def test_no_secret_of_a_connector_leaks_or_moves(kafka, registry, servers, start
         assert result.returncode == 1
     ask("GET", "/connectors?expand=info&expand=status")
     ask("GET", "/metrics")
-    statuses = eventually(lambda: [text for text in [str(kafka.read(f"{group}-status"))] if "quoting" in text])
+    statuses = eventually(
+        lambda: [text for text in [str(kafka.read(group["status.storage.topic"]))] if "quoting" in text]
+    )
     worker.stop()
     stored = [worker.log, str(kafka.read(dead)), *statuses]
     assert all("[hidden]" in text for text in stored)

@@ -21,7 +21,7 @@ from stack.key_stores import KEY_PASSWORD, STORE_PASSWORD
 from stack.process import HOST
 from stack.secured_kafka import MODULES, PASSWORD, PROTOCOLS, USER, add_scram_user, create_secured_broker
 from stack.waiting import eventually
-from stack.worker import Worker
+from stack.worker import Worker, group_settings
 
 REGION = "eu-west-1"
 IAM = "software.amazon.msk.auth.iam"
@@ -147,7 +147,7 @@ def assert_copies(cluster, worker, ways):
 
 
 def test_keys_that_are_given_once_reach_every_client(cluster, start):
-    group = {"group.id": "workers"} | {f"{kind}.storage.topic": kind for kind in ("config", "offset", "status")}
+    group = group_settings()
     worker = start(cluster.login("SCRAM-SHA-512") | group | {"sasl.login.refresh.window.factor": 0.5})
     assert_copies(cluster, worker, [{}])
     assert eventually(lambda: worker.call("GET", "/")["kafka_cluster_id"])

@@ -7,7 +7,7 @@ import pytest
 import requests
 
 from stack.certificates import issue_certificate
-from stack.key_stores import KEY_PASSWORD, STORE_PASSWORD
+from stack.key_stores import https_settings
 from stack.process import HOST
 
 EXTENSION = "org.apache.kafka.connect.rest.basic.auth.extension.BasicAuthSecurityRestExtension"
@@ -18,13 +18,7 @@ def start_https(start_worker, key_stores):
     """Gives the port, and a function that calls it."""
 
     def start(settings):
-        stores = {
-            "listeners.https.ssl.keystore.location": key_stores / "key.jks",
-            "listeners.https.ssl.keystore.password": STORE_PASSWORD,
-            "listeners.https.ssl.key.password": KEY_PASSWORD,
-            "listeners.https.ssl.truststore.location": key_stores / "trust.jks",
-        }
-        port = start_worker(stores | settings | {"listeners": f"https://{HOST}:{{port}}"}).port
+        port = start_worker(https_settings(key_stores) | settings | {"listeners": f"https://{HOST}:{{port}}"}).port
 
         def call(path, method="GET", **options):
             with requests.Session() as session:

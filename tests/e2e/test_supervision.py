@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -9,8 +10,8 @@ from pathlib import Path
 import pytest
 import requests
 
-from stack.paths import ROOT
-from stack.process import write_properties
+from stack.paths import GRAFT, ROOT
+from stack.process import environment, write_properties
 from stack.waiting import eventually
 from stack.worker import Worker
 
@@ -61,6 +62,44 @@ def test_connectors_that_crash_the_worker_stay_down_and_the_rest_run(kafka, star
     with suppress(requests.ConnectionError):
         worker.call("POST", "/connectors/crash/restart")
     eventually(lambda: not worker.is_running)
+
+
+def test_looking_at_a_connector_that_crashes_in_create_does_not_crash_the_worker(kafka, start_worker, unruly):
+    topic = kafka.create_topic()
+    config = sink(topic, "crash-in-create") | {"name": "a", "errors.deadletterqueue.topic.name": kafka.create_topic()}
+    first = start_worker(unruly)
+    first.create_connector(config, "a")
+    first.call("POST", "/connectors", {"name": "idle", "config": config | {"name": "idle"}, "initial_state": "STOPPED"})
+    first.stop()
+    settings = unruly | {"state.dir": first.folder / "state"}
+    crashing = Worker.create(first.folder / "crashing", kafka.address, settings)
+    command = [GRAFT, "run", crashing.folder / "worker.properties"]
+    ended = subprocess.run(command, env=environment() | {"UNRULY": "1"}, capture_output=True, timeout=60)
+    assert ended.returncode == -signal.SIGSEGV
+
+    worker = start_worker(settings, env={"UNRULY": "1"})
+    assert "crashed the worker" in connector_status(worker, "a")["trace"]
+    for name in ("a", "idle"):
+        assert worker.call("GET", f"/connectors/{name}/offsets") == {"offsets": []}
+        assert worker.call("GET", f"/connectors/{name}/dead-letters")["letters"] == []
+        assert worker.call("GET", f"/connectors/{name}/chains")[0]["stages"][-1]["plugin"] == "unruly"
+    assert worker.call("POST", "/connectors/a/diff", config)["changes"] == []
+    assert worker.call("PUT", "/connector-plugins/GraftSink/config/validate", config)["error_count"] == 0
+    for path, body in (("/connectors/a/dead-letters/replay", None), ("/preview", {"config": config, "records": [{}]})):
+        refusal = worker.request("POST", path, body)
+        assert (refusal.status_code, "crashed the worker" in refusal.text) == (409, True)
+    worker.call("PUT", "/connectors/a/stop")
+    moved = [{"partition": {"kafka_topic": topic, "kafka_partition": 0}, "offset": {"kafka_offset": 0}}]
+    # The first worker's task may not have left its group yet.
+    eventually(lambda: worker.request("PATCH", "/connectors/a/offsets", {"offsets": moved}).ok)
+    assert worker.call("GET", "/connectors/a/offsets") == {"offsets": moved}
+
+
+def test_a_config_is_tried_once_before_its_task_starts(kafka, start_worker, unruly):
+    worker, topic = start_worker(unruly), kafka.create_topic()
+    kafka.produce(topic, [{}])
+    worker.await_caught_up(kafka, worker.create_connector(sink(topic, "chatter")), topic)
+    assert worker.log.count("unruly is made") == 2
 
 
 def test_plugins_that_hang_block_neither_the_api_nor_other_connectors(kafka, start_worker, unruly, tmp_path):

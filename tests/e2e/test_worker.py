@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from stack.kafka_client import unique_name
 from stack.paths import GRAFT
@@ -83,6 +84,11 @@ def test_a_source_creates_its_topic_and_resumes_from_its_offset(kafka, worker, e
     assert len(kafka.read(plain)) == 30
 
 
+def test_loading_the_plugins_makes_no_file_of_shared_memory(worker):
+    maps = Path(f"/proc/{worker.process.pid}/maps").read_text()
+    assert ("libmongoc" in maps, "/dev/shm" in maps) == (True, False)
+
+
 def test_a_worker_that_cannot_start_says_why(worker, tmp_path):
     local = "listeners=http://127.0.0.1:0\nbootstrap.servers=127.0.0.1:1\n"
     assert "rest.allow.unauthenticated" in refusal(tmp_path, "listeners=http://:0")
@@ -90,6 +96,7 @@ def test_a_worker_that_cannot_start_says_why(worker, tmp_path):
     assert "Address already in use" in refusal(tmp_path, f"listeners={worker.url}")
     assert "Another worker" in refusal(tmp_path, local + f"state.dir={worker.folder / 'state'}")
     assert 'Did you mean "plugin.path"' in refusal(tmp_path, local + "plugins.path=x")
+    assert 'Did you mean "plugins.file.root"' in refusal(tmp_path, local + "plugins.file.rot=x")
     (tmp_path / "sink.yaml").write_text("connector.class: GraftSink\ntopic: a\n")
     message = refusal(tmp_path, local, "sink.yaml")
     assert "sink.yaml" in message

@@ -28,6 +28,8 @@ static graft_status create(const graft_host* host, graft_call* call, graft_setti
   (void)call;
   *self = (void*)&settings.items[0].value;
   if (is(*self, "hang-in-create") && getenv("UNRULY") != NULL) hang();
+  if (is(*self, "crash-in-create") && getenv("UNRULY") != NULL) crash(NULL);
+  if (is(*self, "chatter")) fputs("unruly is made\n", stderr);
   return GRAFT_OK;
 }
 

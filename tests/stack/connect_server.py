@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from stack.java import QUICK_START, fetch_jars, java_command
-from stack.kafka_client import unique_name
 from stack.kafka_server import LOG_BINDING
 from stack.process import free_port, write_properties
-from stack.worker import Worker, worker_settings
+from stack.worker import Worker, group_settings, worker_settings
 
 VERSION = "4.3.1"
 LOGGING = {"appender.out.type": "Console", "appender.out.name": "out", "rootLogger": "ERROR, out"}
@@ -30,10 +29,7 @@ class ConnectWorker(Worker):
     @classmethod
     def distributed(cls, folder: Path, brokers: str, settings: Mapping[str, object]) -> Self:
         """The only worker of a new group."""
-        group = unique_name("connect")
-        config: dict[str, object] = {"group.id": group, "plugin.discovery": "service_load"}
-        for kind in ("config", "offset", "status"):
-            config |= {f"{kind}.storage.topic": f"{group}-{kind}", f"{kind}.storage.replication.factor": 1}
+        config = group_settings(replicas=1) | {"plugin.discovery": "service_load"}
         config |= {"offset.storage.partitions": 1, "status.storage.partitions": 1}
         return cls._run("ConnectDistributed", folder, brokers, {**config, **settings}, QUICK_START)
 

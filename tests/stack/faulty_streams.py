@@ -11,13 +11,13 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 from stack.events import cud_node
 from stack.faulty_relay import FaultyRelay
 from stack.gremlin_client import Gremlin
-from stack.kafka_client import Kafka, Record, unique_name
+from stack.kafka_client import Kafka, Record
 from stack.kafka_server import KafkaServer
 from stack.neo4j_client import Neo4j
 from stack.process import HOST, free_port
 from stack.registry_stand_in import RegistryStandIn
 from stack.waiting import eventually
-from stack.worker import Worker
+from stack.worker import Worker, group_settings
 
 BOLT_COMMIT = b"\x00\x02\xb0\x12"
 BAD_EVERY = 50
@@ -153,11 +153,7 @@ def faulty_streams(folder: Path, neo4j: Neo4j, gremlin: Gremlin, seed: int) -> I
         for relay in relays.values():
             running.enter_context(relay)
         kafka = Kafka(running.enter_context(_broker_behind(relays["Kafka"], folder / "kafka")))
-        group = unique_name("workers")
-        settings: dict[str, object] = {
-            f"{kind}.storage.topic": f"{group}-{kind}" for kind in ("config", "offset", "status")
-        }
-        settings |= {"group.id": group, "offset.storage.partitions": 1, "socket.timeout.ms": SILENCE_MS}
+        settings = group_settings() | {"offset.storage.partitions": 1, "socket.timeout.ms": SILENCE_MS}
         settings |= {"socket.connection.setup.timeout.ms": SILENCE_MS}
         worker = Worker.create(folder / "worker", f"{HOST}:{relays['Kafka'].port}", settings)
         yield FaultyStreams(kafka, neo4j, gremlin, running.enter_context(worker), relays, registry)

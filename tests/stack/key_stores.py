@@ -43,3 +43,13 @@ def make_key_stores(folder: Path) -> Path:
     for name, kind in [("trust.jks", "JKS"), ("trust.p12", "PKCS12")]:
         _keytool(folder, f"-importcert -file authority.pem -keystore {name} -storetype {kind} {store}")
     return folder
+
+
+def https_settings(stores: Path) -> dict[str, object]:
+    """A worker's keys for an HTTPS listener."""
+    return {
+        "listeners.https.ssl.keystore.location": stores / "key.jks",
+        "listeners.https.ssl.keystore.password": STORE_PASSWORD,
+        "listeners.https.ssl.key.password": KEY_PASSWORD,
+        "listeners.https.ssl.truststore.location": stores / "trust.jks",
+    }

@@ -24,6 +24,15 @@ def worker_settings(bootstrap_servers: str, port: int) -> dict[str, object]:
     }
 
 
+def group_settings(name: str | None = None, replicas: int | None = None) -> dict[str, object]:
+    """What makes workers one group, which is a new one unless named."""
+    name = name or unique_name("workers")
+    settings: dict[str, object] = {"group.id": name}
+    for kind in ("config", "offset", "status"):
+        settings |= {f"{kind}.storage.topic": f"{name}-{kind}", f"{kind}.storage.replication.factor": replicas}
+    return settings
+
+
 class Worker(Server):
     @classmethod
     def create(
