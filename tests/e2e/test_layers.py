@@ -12,18 +12,22 @@ FOREIGN_WORDS = r"neo4j|cypher|\bbolt|gremlin|tinker|neptune|mongo|bson|debezium
 
 
 def table(heading):
-    """The rows under the heading, each as the folders that are named in its first cell and in its last."""
+    """The folders that are named in the first cells of the table under the heading."""
     section = (ROOT / "docs/architecture.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    rows = [line.strip("|").split("|") for line in section.splitlines() if line.startswith("| `")]
-    return [(re.findall("`(.+?)`", cells[0]), re.findall("`(.+?)`", cells[-1])) for cells in rows]
+    return re.findall("`(.+?)`", " ".join(re.findall(r"^\|(.+?)\|", section, re.MULTILINE)))
+
+
+def in_layers(folders, beneath):
+    return {folder: {*beneath, *folders[:index]} for index, folder in enumerate(folders)}
 
 
 def allowed_includes():
-    host = [f"core/{name}" for names, _ in table("The host") for name in names]
-    allowed = {"common": set(), "core/sdk": set()}
-    allowed |= {folder: {"common", *host[:index]} for index, folder in enumerate(host) if folder != "core/sdk"}
-    rows = table("Shared libraries") + table("Plugins")
-    return allowed | {folder: {"common", "core/sdk", *uses} for folders, uses in rows for folder in folders}
+    for_plugins, libraries = ["common", "core/sdk"], table("Shared libraries")
+    allowed = in_layers([f"core/{name}" for name in table("The host")], ["common"]) | in_layers(libraries, for_plugins)
+    allowed |= {folder: {*for_plugins, *libraries} for folder in table("Plugins")}
+    allowed["plugins/registry"].add("plugins/converters")
+    # The SDK is installed alone.
+    return allowed | {"common": set(), "core/sdk": set()}
 
 
 def files_under(top):
@@ -58,20 +62,6 @@ def test_includes_run_as_the_tables_say():
 def test_the_tables_list_every_folder():
     folders = {folder_of(file) for top in ("core", "plugins", "connectors") for file in files_under(top)}
     assert {folder for folder in folders if (ROOT / folder).is_dir()} | {"common"} == set(allowed_includes())
-
-
-def test_a_shared_library_uses_only_those_above_it():
-    above = set()
-    for folders, uses in table("Shared libraries"):
-        assert set(uses) <= above, folders
-        above.update(folders)
-
-
-def test_no_connector_uses_another():
-    libraries = {folder for folders, _ in table("Shared libraries") for folder in folders}
-    for folders, uses in table("Plugins"):
-        borrowed = set(uses) - libraries
-        assert borrowed == ({"plugins/converters"} if folders == ["plugins/registry"] else set()), folders
 
 
 @pytest.mark.parametrize("top", ["core", "common"])
