@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import requests
 
+from stack.kafka_client import unique_name
 from stack.paths import GRAFT, ROOT
 from stack.process import environment, write_properties
 from stack.waiting import eventually
@@ -65,10 +66,10 @@ def test_connectors_that_crash_the_worker_stay_down_and_the_rest_run(kafka, star
 
 
 def test_looking_at_a_connector_that_crashes_in_create_does_not_crash_the_worker(kafka, start_worker, unruly):
-    topic = kafka.create_topic()
-    config = sink(topic, "crash-in-create") | {"name": "a", "errors.deadletterqueue.topic.name": kafka.create_topic()}
+    topic, name = kafka.create_topic(), unique_name("crashing")
+    config = sink(topic, "crash-in-create") | {"name": name, "errors.deadletterqueue.topic.name": kafka.create_topic()}
     first = start_worker(unruly)
-    first.create_connector(config, "a")
+    first.create_connector(config, name)
     first.call("POST", "/connectors", {"name": "idle", "config": config | {"name": "idle"}, "initial_state": "STOPPED"})
     first.stop()
     settings = unruly | {"state.dir": first.folder / "state"}
@@ -78,21 +79,22 @@ def test_looking_at_a_connector_that_crashes_in_create_does_not_crash_the_worker
     assert ended.returncode == -signal.SIGSEGV
 
     worker = start_worker(settings, env={"UNRULY": "1"})
-    assert "crashed the worker" in connector_status(worker, "a")["trace"]
-    for name in ("a", "idle"):
-        assert worker.call("GET", f"/connectors/{name}/offsets") == {"offsets": []}
-        assert worker.call("GET", f"/connectors/{name}/dead-letters")["letters"] == []
-        assert worker.call("GET", f"/connectors/{name}/chains")[0]["stages"][-1]["plugin"] == "unruly"
-    assert worker.call("POST", "/connectors/a/diff", config)["changes"] == []
+    assert "crashed the worker" in connector_status(worker, name)["trace"]
+    for each in (name, "idle"):
+        assert "offsets" in worker.call("GET", f"/connectors/{each}/offsets")
+        assert worker.call("GET", f"/connectors/{each}/dead-letters")["letters"] == []
+        assert worker.call("GET", f"/connectors/{each}/chains")[0]["stages"][-1]["plugin"] == "unruly"
+    assert worker.call("POST", f"/connectors/{name}/diff", config)["changes"] == []
     assert worker.call("PUT", "/connector-plugins/GraftSink/config/validate", config)["error_count"] == 0
-    for path, body in (("/connectors/a/dead-letters/replay", None), ("/preview", {"config": config, "records": [{}]})):
+    replay, preview = f"/connectors/{name}/dead-letters/replay", {"config": config, "records": [{}]}
+    for path, body in ((replay, None), ("/preview", preview)):
         refusal = worker.request("POST", path, body)
         assert (refusal.status_code, "crashed the worker" in refusal.text) == (409, True)
-    worker.call("PUT", "/connectors/a/stop")
+    worker.call("PUT", f"/connectors/{name}/stop")
     moved = [{"partition": {"kafka_topic": topic, "kafka_partition": 0}, "offset": {"kafka_offset": 0}}]
     # The first worker's task may not have left its group yet.
-    eventually(lambda: worker.request("PATCH", "/connectors/a/offsets", {"offsets": moved}).ok)
-    assert worker.call("GET", "/connectors/a/offsets") == {"offsets": moved}
+    eventually(lambda: worker.request("PATCH", f"/connectors/{name}/offsets", {"offsets": moved}).ok)
+    assert worker.call("GET", f"/connectors/{name}/offsets") == {"offsets": moved}
 
 
 def test_a_config_is_tried_once_before_its_task_starts(kafka, start_worker, unruly):

@@ -4,5 +4,3 @@ graft_library(graft_mongodb
   connection.cpp extended_writer.cpp preset.cpp publisher.cpp reader.cpp reading_thread.cpp selection.cpp source.cpp
   LINK graft_support mongo::mongoc_shared re2::re2 Threads::Threads)
 graft_plugin(mongodb plugin.cpp LINK graft_mongodb)
-# See quieten_driver.
-target_link_options(mongodb_plugin PRIVATE LINKER:-z,initfirst)

@@ -9,8 +9,7 @@
 namespace graft::mongodb {
 namespace {
 
-// The driver starts when it is loaded, so the plugin is linked to be initialised before it. It would leave a file of
-// counters in /dev/shm, and log parts of a URI.
+// The driver would leave a file of counters in /dev/shm, and log parts of a URI.
 [[gnu::constructor]] void quieten_driver() {
   setenv("MONGOC_DISABLE_SHM", "1", 0);
   mongoc_init();
