@@ -22,6 +22,22 @@ std::vector<Difference> differences(const Element& expected, const Element& foun
   return all;
 }
 
+void pair_by_content(Sorter& expected, Sorter& found, const std::function<void(const Finding&)>& note) {
+  expected.finish();
+  found.finish();
+  auto wanted = expected.next();
+  auto there = found.next();
+  while (wanted || there) {
+    const int order = !there    ? -1
+                      : !wanted ? 1
+                                : Element::content_key_of(*wanted).compare(Element::content_key_of(*there));
+    if (order < 0) note({Drift::missing, Element::of_content(*wanted)});
+    if (order > 0) note({Drift::extra, Element::of_content(*there)});
+    if (order <= 0) wanted = expected.next();
+    if (order >= 0) there = found.next();
+  }
+}
+
 }  // namespace
 
 Totals compare(Sorter& expected, Sorter& found, const std::function<void(const Finding&)>& report,
@@ -31,6 +47,8 @@ Totals compare(Sorter& expected, Sorter& found, const std::function<void(const F
     ++totals.drifts[static_cast<size_t>(finding.drift)];
     report(finding);
   };
+  Sorter unclaimed;
+  Sorter without_ids;
   auto wanted = expected.next();
   auto there = found.next();
   const auto take_found = [&] {
@@ -42,19 +60,23 @@ Totals compare(Sorter& expected, Sorter& found, const std::function<void(const F
   for (int64_t compared = 1; wanted || there; ++compared) {
     if (compared % progress_step == 0) progress(compared);
     if (!wanted || (there && key_of(*there) < key_of(*wanted))) {
-      note({Drift::extra, take_found()});
+      has_lost_its_id(*there) ? without_ids.add(take_found().row_by_content()) : note({Drift::extra, take_found()});
       continue;
     }
     const std::string key(key_of(*wanted));
     Element element(*wanted);
     while ((wanted = expected.next()) && key_of(*wanted) == key) element.absorb(*wanted);
     ++totals.expected[static_cast<size_t>(element.entity)];
-    if (!there || key_of(*there) != key) {
+    const bool is_missing = !there || key_of(*there) != key;
+    if (is_missing && element.entity == Entity::relationship && without_ids.size() > 0) {
+      unclaimed.add(element.row_by_content());
+    } else if (is_missing) {
       note({element.entity == Entity::record ? Drift::refused : Drift::missing, element});
     } else if (auto all = differences(element, take_found()); !all.empty()) {
       note({Drift::different, element, std::move(all)});
     }
   }
+  pair_by_content(unclaimed, without_ids, note);
   return totals;
 }
 

@@ -33,7 +33,8 @@ struct Totals {
   int64_t drifted() const { return drifts[0] + drifts[1] + drifts[2] + drifts[3]; }
 };
 
-// Expected rows about one element add up. Of found rows about one element, all but the first are extra.
+// Expected rows about one element add up. Of found rows about one element, all but the first are extra. A found
+// relationship that has lost its id stands for one missing relationship with the same facts.
 Totals compare(Sorter& expected, Sorter& found, const std::function<void(const Finding&)>& report,
                const std::function<void(int64_t compared)>& progress);
 

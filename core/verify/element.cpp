@@ -25,6 +25,13 @@ std::string_view take_text(std::string_view& rest) {
   return content;
 }
 
+// The row up to the end of the text that starts there.
+std::string_view through_text(std::string_view row, size_t start) {
+  std::string_view rest = row.substr(start);
+  take_text(rest);
+  return row.substr(0, row.size() - rest.size());
+}
+
 void put_fact(std::string& row, Aspect aspect, std::string_view name, std::string_view value) {
   row += static_cast<char>(aspect);
   put_text(row, name);
@@ -52,7 +59,7 @@ std::string element_row(const Change& element, Leeway leeway) {
   }
   for (const End& end : ends(element)) {
     // The two kinds of id may be spelt alike.
-    const bool is_foreign = end.node.by != element.identity.by;
+    const bool is_foreign = element.identity.by != GRAFT_BY_KEYS && end.node.by != element.identity.by;
     put_fact(row, &end == element.ends ? Aspect::start : Aspect::end, "",
              in_quotes(view(end.node.id)) + (is_foreign ? " (another kind of id)" : ""));
   }
@@ -74,10 +81,10 @@ std::string refusal_row(std::string_view record_key, std::string_view reason) {
   return row;
 }
 
-std::string_view key_of(std::string_view row) {
-  std::string_view rest = row.substr(id_start);
-  take_text(rest);
-  return row.substr(0, row.size() - rest.size());
+std::string_view key_of(std::string_view row) { return through_text(row, id_start); }
+
+bool has_lost_its_id(std::string_view row) {
+  return static_cast<Entity>(row[0]) == Entity::relationship && row[1] == GRAFT_BY_KEYS;
 }
 
 Element::Element(std::string_view row)
@@ -97,6 +104,21 @@ void Element::absorb(std::string_view row) {
     const std::string_view name = take_text(rest);
     facts[{aspect, std::string(name)}] = take_text(rest);
   }
+}
+
+std::string Element::row_by_content() const {
+  std::string content;
+  for (const auto& [what, value] : facts) put_fact(content, what.first, what.second, value);
+  std::string row;
+  put_text(row, content);
+  return row += row_start(entity, is_by_source_id ? GRAFT_BY_SOURCE_ID : GRAFT_BY_ELEMENT_ID, id, leeway);
+}
+
+std::string_view Element::content_key_of(std::string_view row_by_content) { return through_text(row_by_content, 0); }
+
+Element Element::of_content(std::string_view row_by_content) {
+  const std::string_view content = take_text(row_by_content);
+  return Element(std::string(row_by_content) += content);
 }
 
 }  // namespace graft::core

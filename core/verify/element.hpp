@@ -13,7 +13,8 @@ struct Leeway {
   bool properties = false;
 };
 
-// `element` is as a sink's `scan` gives it.
+// `element` is as a sink's `scan` gives it. A relationship that it gives by keys is one that came into the target
+// without its source id. Its `id` only names it in the report.
 std::string element_row(const Change& element, Leeway leeway);
 
 // For a record of the source that cannot get through to the target.
@@ -21,6 +22,9 @@ std::string refusal_row(std::string_view record_key, std::string_view reason);
 
 // The start of a row, which is the same for rows about one element.
 std::string_view key_of(std::string_view row);
+
+// Such rows sort before all other relationships.
+bool has_lost_its_id(std::string_view row);
 
 enum class Entity : uint8_t { node, relationship, record };
 enum class Aspect : uint8_t { label, type, start, end, property, refusal };
@@ -30,6 +34,11 @@ struct Element {
 
   // Adds what another row says about the same element.
   void absorb(std::string_view row);
+
+  // A row that sorts by the facts instead, the start by which it does, and the way back.
+  std::string row_by_content() const;
+  static std::string_view content_key_of(std::string_view row_by_content);
+  static Element of_content(std::string_view row_by_content);
 
   Entity entity;
   std::string id;

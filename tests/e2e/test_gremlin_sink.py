@@ -12,6 +12,8 @@ from stack.events import churn, cud_node, cud_relationship, node_event, relation
 from stack.gremlin_client import POSITION_LABEL
 from stack.kafka_client import Record, unique_name
 from stack.paths import ROOT
+from stack.relay import Relay
+from stack.waiting import eventually
 
 
 @pytest.fixture
@@ -155,39 +157,112 @@ def test_text_loses_nothing(write, gremlin):
     assert not [name for name in counters if name.startswith("lost_")]
 
 
-def test_a_bulk_load_is_continued_without_duplicates(write, gremlin):
-    g = gremlin.g
-    g.add_v("Person").property(T.id, "1").property("born", "1964").add_v("Movie").property(T.id, "2").next()
-    for kind, year in [("SAW", "1999"), ("SAW", "2003"), ("LIKES", "1999"), ("OWNS", "2001")]:
-        g.V("1").add_e(kind).to(__.V("2")).property(T.id, str(uuid.uuid4())).property("year", year).next()
-    one, two = "4:c0ffee:1", "4:c0ffee:2"
+def test_a_label_is_named_in_one_way(write, gremlin):
+    pear = cud_node("merge", ["Plant", "Tree"], {"tag": 7}, name="pear")
+    others = [
+        cud_node("merge", ["Plant"], {"tag": 7}),
+        cud_node("update", ["Plant", "Tree"], {"name": "pear"}, height=2),
+        cud_relationship("merge", 7, "SHADES", 7),
+        cud_node("merge", ["Movie"], {"title": "Up"}),
+    ]
+    write("neo4j-cdc", [node_event(1, None, (["Movie"], {"title": "Up"}))])
+    # The second connector knows only what the graph shows.
+    for shrub in (1, 2):
+        _, bad = write("cud", [pear] * (shrub == 1) + [*others, cud_node("merge", ["Plant", "Shrub"], {"no": shrub})])
+        assert ["another kind of id" in cause for cause in bad.values()] == [True] * 4
+    assert sorted(gremlin.vertices()) == ["1", "Plant:Shrub{no:1}", "Plant:Shrub{no:2}", "Plant:Tree{tag:7}"]
 
-    counters, _ = write(
-        "neo4j-cdc",
-        [
-            node_event(one, None, (["Person"], {"born": 1964})),
-            relationship_event(7, one, "SAW", two, None, {"year": 2021}),
-            relationship_event(5, one, "SAW", two, {"year": 2003}, {"year": 2003, "stars": 4}),
-            relationship_event(5, one, "SAW", two, {"year": 2003, "stars": 4}, {"year": 2003, "stars": 5}),
-            relationship_event(6, one, "LIKES", two, {"year": 1999}, None),
-            relationship_event(8, one, "OWNS", two, None, {"year": 2001}),
-        ],
-        sink_bulk_load="neo4j-to-neptune",
-        sink_keys_SAW="year",
+    assert write("cud", others[:1], sink_ids_mixed=True)[1] == {}
+    assert "Plant{tag:7}" in gremlin.vertices()
+
+
+def load_edges(gremlin, *years):
+    """As neo4j-to-neptune does."""
+    gremlin.g.add_v("Person").property(T.id, "1").property("born", "1964").add_v("Movie").property(T.id, "2").next()
+    for year in map(str, years):
+        gremlin.g.V("1").add_e("SAW").to(__.V("2")).property(T.id, str(uuid.uuid4())).property("year", year).next()
+
+
+def saw(key, before, after, second=0):
+    states = (year and {"year": year} for year in (before, after))
+    event = relationship_event(key, "4:c0ffee:1", "SAW", "4:c0ffee:2", *states)
+    event["meta"]["timestamp"] = second * 1000
+    return event
+
+
+def years_seen(gremlin):
+    return sorted((key if len(key) == 1 else "loaded", edge[3]["year"]) for key, edge in gremlin.edges().items())
+
+
+BULK = {"sink_bulk_load": "neo4j-to-neptune"}
+
+
+def test_a_bulk_load_is_continued_from_the_time_of_its_export(write, gremlin):
+    load_edges(gremlin, 1999, 2001, 2003, 2005)
+    events = [
+        saw(4, None, 2005, second=5),
+        saw(9, 2007, None, second=6),
+        node_event("4:c0ffee:1", None, (["Person"], {"born": 1964})) | {"meta": saw(0, None, 1, second=15)["meta"]},
+        saw(7, None, 1999, second=25),
+        saw(5, 2003, 2001, second=26),
+        saw(6, 2005, None, second=27),
+    ]
+    counters, bad = write(
+        "neo4j-cdc", events, decoder_export_period="1970-01-01T00:00:10Z/1970-01-01T00:00:20Z", **BULK
     )
-
     assert gremlin.vertices() == {"1": ("Person", {"born": 1964}), "2": ("Movie", {})}
-    assert {key if len(key) == 1 else "loaded": edge for key, edge in gremlin.edges().items()} == {
-        "loaded": ("1", "SAW", "2", {"year": "1999"}),
-        "5": ("1", "SAW", "2", {"year": 2003, "stars": 5}),
-        "7": ("1", "SAW", "2", {"year": 2021}),
-        "8": ("1", "OWNS", "2", {"year": 2001}),
-    }
-    assert (gremlin.g.E().count().next(), counters["bulk_edges_adopted"]) == (4, 3)
+    assert years_seen(gremlin) == [("5", 2001), ("7", 1999), ("loaded", "1999"), ("loaded", "2001")]
+    assert (bad, counters["bulk_edges_adopted"], counters["events_before_export"]) == ({}, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("settings", "years", "refused"),
+    [
+        ({}, [("loaded", "1999")], 2),
+        ({"sink_keys_SAW": "year"}, [("7", 2021), ("8", 1999)], 0),
+        ({"sink_bulk_parallel_edges": False}, [("7", 2021), ("8", 1999)], 0),
+    ],
+)
+def test_a_relationship_that_may_be_a_loaded_edge_is_not_guessed(settings, years, refused, write, gremlin):
+    load_edges(gremlin, 1999)
+    _, bad = write("neo4j-cdc", [saw(7, None, 2021), saw(8, None, 1999)], **BULK, **settings)
+    assert years_seen(gremlin) == years
+    assert ["decoder.export.period" in cause for cause in bad.values()] == [True] * refused
+
+
+@pytest.mark.parametrize("positions", ["auto", "always"])
+def test_a_graph_that_is_restored_stops_its_task_or_is_mended(positions, kafka, gremlin, worker, tmp_path):
+    topic, backup = kafka.create_topic(), str(tmp_path / "graph.json")
+
+    def send(*values):
+        kafka.produce(topic, [node_event(key, None, (["A"], {"no": no})) for key, no in values])
+
+    with Relay(gremlin.server.port) as relay:
+        config = {"topics": topic, "decoder": "neo4j-cdc", "sink.positions": positions, "errors.retry.delay.max.ms": 30}
+        name = worker.create_connector(
+            gremlin.connection() | config | {"sink.endpoint": f"ws://127.0.0.1:{relay.port}"}
+        )
+        send((1, 1))
+        worker.await_caught_up(kafka, name, topic)
+        gremlin.g.io(backup).write().to_list()
+        send((1, 2))
+        worker.await_caught_up(kafka, name, topic)
+
+        relay.is_down = True
+        send((2, 1))
+        eventually(lambda: worker.tasks(name)[0].get("waiting_for"))
+        gremlin.wipe()
+        gremlin.g.io(backup).read().to_list()
+        relay.is_down = False
+        if positions == "auto":
+            assert "the vertex 1 is no longer as this task left it" in worker.await_state(name, "FAILED")["trace"]
+            return
+        worker.await_caught_up(kafka, name, topic)
+    assert gremlin.vertices() == {"1": ("A", {"no": 2}), "2": ("A", {"no": 1})}
 
 
 @pytest.fixture
-def write_with_crashes(kafka, gremlin, start_worker, eventually):
+def write_with_crashes(kafka, gremlin, start_worker):
     """Kills the worker in each half of the records, as soon as it has written some."""
 
     def run(config, values, partitions):

@@ -89,6 +89,16 @@ def test_a_lost_reply_or_a_failover_repeats_and_loses_nothing(
 
 
 @both_sinks
+def test_a_label_that_the_graph_names_in_another_way_is_refused(sink, kafka, neptune, start_worker, read_back):
+    worker, first = start_worker(env=neptune.environment()), kafka.create_topic()
+    kafka.produce(first, [cud_node("merge", ["Plant", "Tree"], {"tag": 0})])
+    config = neptune.connection(sink) | plants(kafka, [1])
+    worker.await_caught_up(kafka, worker.create_connector(config | {"topics": first}), first)
+    assert "Plant:Tree{tag:0}" in worker.await_state(worker.create_connector(config), "FAILED")["trace"]
+    assert list(read_back(sink)[0]) == ["Plant:Tree{tag:0}"]
+
+
+@both_sinks
 def test_a_wrong_key_fails_the_task_and_shows_no_secret(sink, kafka, neptune, start_worker):
     worker = start_worker(env=neptune.environment() | {"AWS_SECRET_ACCESS_KEY": "mistaken"})
     trace = worker.await_state(worker.create_connector(neptune.connection(sink) | plants(kafka, [])), "FAILED")["trace"]

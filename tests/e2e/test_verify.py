@@ -1,12 +1,14 @@
 """`graft verify` on copies that are right, on drift planted with official clients, and on what it cannot compare."""
 
 import json
+import uuid
 
 import pytest
 from gremlin_python.process.graph_traversal import __
 from gremlin_python.process.traversal import Cardinality, T
 
 from stack.live_copy import Connector, LiveCopy, verify
+from stack.neptune_front import NeptuneFront
 from stack.process import free_port
 
 MOVIES = """CREATE (m:Movie {title: 'The Matrix', released: 1999}), (k:Person {name: 'Keanu'}),
@@ -143,6 +145,77 @@ def test_every_kind_of_value_is_clean_in_neo4j(source, neo4j, start_copy):
             "datetime(2021-10-31T02:30:00.000000001+01:00)",
         ),
     ]
+
+
+def load_in_bulk(source, gremlin):
+    """As neo4j-to-neptune does by default: every value is text, and an edge gets a random id."""
+
+    def with_values(element, values):
+        for name, value in values.items():
+            element = element.property(name, value if isinstance(value, str) else json.dumps(value))
+        element.next()
+
+    for row in source.run(
+        "MATCH (n) WHERE NOT n:GraftReader AND NOT n:GraftOutbox RETURN toString(id(n)), labels(n), n {.*}"
+    ):
+        id, labels, values = row.values()
+        with_values(gremlin.g.add_v("::".join(labels)).property(T.id, id), values)
+    for row in source.run("MATCH (a)-[r]->(b) RETURN toString(id(a)), type(r), toString(id(b)), r {.*}"):
+        a, kind, b, values = row.values()
+        with_values(gremlin.g.V(a).add_e(kind).to(__.V(b)).property(T.id, str(uuid.uuid4())), values)
+
+
+@pytest.mark.parametrize("snapshot", [True, False])
+def test_a_continued_bulk_load_is_verified(snapshot, kafka, source, worker, gremlin):
+    ids = {name: str(id) for name, id in source.value(MOVIES).items()}
+    direct = "MATCH (l:Director), (m:Movie) CREATE (l)-[:DIRECTED]->(m)"
+    source.run(direct)
+    load_in_bulk(source, gremlin)
+    topic = kafka.create_topic()
+    copy = LiveCopy(
+        kafka,
+        worker,
+        source,
+        {f"source.topic.{kind}.{topic}": "*" for kind in ("nodes", "relationships")} | {"source.snapshot": snapshot},
+    )
+    period = {} if snapshot else {"decoder.export.period": "2020-01-01T00:00Z/2020-01-01T01:00Z"}
+    sink = copy.add_sink(gremlin.connection() | {"sink.bulk.load": "neo4j-to-neptune"} | period, topic)
+    copy.await_caught_up()
+    source.run(direct)
+    copy.await_caught_up()
+    report = copy.report(sink)
+    assert (report["findings"], report["totals"]["target"]) == ([], {"nodes": 5, "relationships": 5})
+    if snapshot:
+        return
+
+    loaded = [key for key, edge in gremlin.edges().items() if len(key) == 36 and edge[1] == "DIRECTED"]
+    gremlin.g.E(loaded[0]).drop().to_list()
+    changed = gremlin.g.V(ids["k"]).out_e().property("roles", '["Smith"]').id_().next()
+    gremlin.g.V(ids["m"]).property(Cardinality.single, "released", "1998").to_list()
+    found = findings(copy.report(sink))
+    assert found.pop(("different", "node", ids["m"])) == [("property", "released", '"1999"', '"1998"')]
+    assert found.pop(("missing", "relationship", ids["a"])) == found.pop(("extra", "relationship", changed)) == []
+    assert [key[:2] for key in found] == [("missing", "relationship")]
+
+
+def test_a_copy_in_opencypher_is_verified(kafka, source, neo4j, gremlin, start_worker, tmp_path):
+    ids = {name: str(id) for name, id in source.value(MOVIES).items()}
+    source.run(f"CREATE ({VALUES})-[:R {VALUES}]->()", bytes=b"\0\xff")
+    with NeptuneFront(tmp_path / "tls", gremlin, neo4j.server.port) as front:
+        topic = kafka.create_topic()
+        routes = {f"source.topic.{kind}.{topic}": "*" for kind in ("nodes", "relationships")}
+        copy = LiveCopy(kafka, start_worker(env=front.environment()), source, routes)
+        sink = copy.add_sink(front.connection("neptune-opencypher"), topic)
+        copy.await_caught_up()
+        assert verify(*copy.files(sink), env=front.environment()).returncode == 0
+
+        neo4j.run("MATCH (m:Movie)<-[d:DIRECTED]-() SET m.released = '1999' DELETE d")
+        neo4j.run("UNWIND range(1, 1200) AS i CREATE (:Stray {`~id`: 'x' + i})")
+        report = json.loads(verify("--json", "--limit", 2000, *copy.files(sink), env=front.environment()).stdout)
+    assert findings(report) == {("extra", "node", f"x{number}"): [] for number in range(1, 1201)} | {
+        ("different", "node", ids["m"]): [("property", "released", "1999", '"1999"')],
+        ("missing", "relationship", ids["d"]): [],
+    }
 
 
 def test_routes_decide_what_is_expected(source, neo4j, start_copy):

@@ -197,9 +197,14 @@ class NeptuneFront(Serving, ThreadingTCPServer):
         return dict(zip(names, self.credentials.get_frozen_credentials()[:3], strict=True))
 
     def apply_labels(self, bytecode: Any) -> bool:
-        """Gives labels an order of its own, and lets `V(id).addV(label)` add one. True if the traversal has changed."""
+        """Gives labels an order of its own, and lets `hasLabel` find and `V(id).addV` add one of several.
+
+        True if the traversal has changed.
+        """
         has_changed = False
         for step in list(steps(bytecode)):
+            if step[0] == "hasLabel":
+                step[:], has_changed = ["filter", __.label().split("::").unfold().is_(step[1]).bytecode], True
             if step[0] == "addV" and "::" in step[1]:
                 step[1], has_changed = "::".join(sorted(step[1].split("::"), reverse=True)), True
             for place, child in enumerate(step):

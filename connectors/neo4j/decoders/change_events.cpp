@@ -9,13 +9,16 @@
 #include "decoders.hpp"
 #include "event.hpp"
 #include "graft/plugin.hpp"
+#include "history.hpp"
 #include "plugins/support/json.hpp"
 
 namespace graft::neo4j {
 namespace {
 
 enum class PropertyMode : uint8_t { replace, merge, diff };
-enum class Parallel : uint8_t { keep, merge_equal, merge_all };
+enum class Parallel : uint8_t { keep, merge_equal, merge_all, source_id };
+
+constexpr std::string_view source_id_key = "sourceId";
 
 // The choices are in the order of the enumeration.
 template <class Choice>
@@ -93,8 +96,9 @@ class ChangeEvents {
         Option::text(
             "parallel.relationships",
             "With the schema strategy: what becomes of relationships without a key that have the same type and ends.")
-            .choices("keep,merge-equal,merge-all")
+            .choices("keep,merge-equal,merge-all,source-id")
             .fallback("keep"),
+        Export::option,
         Option::text("streams.temporals", "How the temporals and byte arrays of Streams events are stored.")
             .choices("typed,text")
             .fallback("typed"),
@@ -105,12 +109,14 @@ class ChangeEvents {
     });
   }
 
-  ChangeEvents(const Settings& settings, Host /*host*/)
+  ChangeEvents(const Settings& settings, Host host)
       : reader_(settings),
         by_keys_(settings.text("strategy") == "schema"),
         all_keys_(settings.text("keys") == "all"),
         merges_ends_(!by_keys_ || settings.text("ends") == "merge"),
-        parallel_(chosen<Parallel>(settings.text("parallel.relationships"), {"keep", "merge-equal", "merge-all"})),
+        parallel_(chosen<Parallel>(settings.text("parallel.relationships"),
+                                   {"keep", "merge-equal", "merge-all", "source-id"})),
+        export_(settings, host),
         reading_{
             by_keys_, settings.text("streams.temporals") == "typed",
             chosen<SwappedCoordinates>(settings.text("streams.swapped.coordinates"), {"detect", "always", "never"})} {
@@ -133,8 +139,17 @@ class ChangeEvents {
       return source_order(value, record.headers);
     }
     const Event event = read_event(Field(value, "value"), arena);
-    output.add(event.entity == GRAFT_NODE ? node(event, arena, output) : relationship(event, arena));
-    return source_order(value, record.headers);
+    const graft_order order = source_order(value, record.headers);
+    const int64_t time = export_.time_of(value, record);
+    if (event.entity == GRAFT_NODE) {
+      if (!export_.skips(time)) output.add(node(event, arena, output));
+      return order;
+    }
+    const Snapshot snapshot = snapshot_of(record, order);
+    Change change = relationship(event, snapshot, arena);
+    if (!by_keys_) export_.add_hints(event, snapshot, time, change);
+    if (!export_.skips(time)) output.add(change);
+    return order;
   }
 
  private:
@@ -183,14 +198,29 @@ class ChangeEvents {
     return after ? *after : *before;
   }
 
-  Change relationship(const Event& event, Arena arena) const {
+  // The key that a relationship without one is given.
+  static std::span<const Member> source_id_of(const Event& event, Arena arena) {
+    if (find(event.after.properties, source_id_key) != nullptr) {
+      throw bad_record(fmt::format("the relationship has a property {} of its own", source_id_key));
+    }
+    return arena.array({member(source_id_key, make_string(event.id))});
+  }
+
+  Change relationship(const Event& event, Snapshot snapshot, Arena arena) const {
     const bool is_create = event.operation == GRAFT_CREATE;
     Change change{.entity = GRAFT_RELATIONSHIP, .operation = GRAFT_MERGE};
     if (event.operation == GRAFT_DELETE) change.operation = GRAFT_DELETE;
     const auto key = keyed(event.before.keys.empty() ? event.after.keys : event.before.keys, arena);
     change.identity = !by_keys_ ? by_id(GRAFT_BY_SOURCE_ID, event.id, event.type)
                                 : by_keys(event.type, key ? keys(*key) : std::span<const Member>());
-    if (by_keys_ && !key && parallel_ != Parallel::merge_all) {
+    const bool has_given_key = by_keys_ && !key && parallel_ == Parallel::source_id;
+    if (by_keys_ && !key && !has_given_key && parallel_ != Parallel::merge_all) {
+      if (parallel_ == Parallel::keep && snapshot == Snapshot::overlapping) {
+        throw bad_record(
+            "the relationship has no key, and a snapshot may publish it a second time, which the schema strategy "
+            "would take for a parallel one. Copy anew with decoder.parallel.relationships=source-id, or go on with "
+            "merge-equal if no two relationships are alike");
+      }
       if (is_create && parallel_ == Parallel::keep) {
         change.operation = GRAFT_CREATE;
       } else {
@@ -212,6 +242,7 @@ class ChangeEvents {
     }
     change.ends = ends.data();
     if (change.operation != GRAFT_DELETE) write_properties(event, change, arena);
+    if (has_given_key) change.identity = by_keys(event.type, source_id_of(event, arena));
     return change;
   }
 
@@ -277,6 +308,7 @@ class ChangeEvents {
   bool all_keys_;
   bool merges_ends_;
   Parallel parallel_;
+  Export export_;
   EventOptions reading_;
   PropertyMode properties_;
   bool replaces_labels_;

@@ -51,7 +51,7 @@ std::string bytecode_of(const auto& steps) {
 
 }  // namespace
 
-std::vector<std::string> lookup_traversals(const neptune::Lookups& lookups) {
+std::vector<std::string> lookup_traversals(const neptune::Lookups& lookups, bool has_several_labels) {
   std::vector<std::string> all;
   for (const auto& ids : lookups.vertices | std::views::chunk(ids_per_request)) {
     all.push_back(bytecode_of([&](Traversal& g) { describe_vertices(g("V", ids), lookups.wants_values); }));
@@ -72,6 +72,15 @@ std::vector<std::string> lookup_traversals(const neptune::Lookups& lookups) {
     for (const auto& ids : held | std::views::chunk(ids_per_request)) {
       all.push_back(bytecode_of([&](Traversal& g) { describe_edges(g("V", ids)("local", holders)); }));
     }
+  }
+  for (const std::string_view label : lookups.samples) {
+    const auto has_it = [&](Traversal& each) {
+      each("label")("split", neptune::label_separator)("unfold")("is", label);
+    };
+    all.push_back(bytecode_of([&](Traversal& g) {
+      has_several_labels ? g("V")("hasLabel", label) : g("V")("filter", has_it);
+      describe_vertices(g("limit", make_int(neptune::sample_size)), false);
+    }));
   }
   return all;
 }

@@ -5,8 +5,8 @@
 
 namespace graft::gremlin {
 
-// Each is the bytecode of one request.
-std::vector<std::string> lookup_traversals(const neptune::Lookups& lookups);
+// Each is the bytecode of one request. A server without several labels holds A::B as one.
+std::vector<std::string> lookup_traversals(const neptune::Lookups& lookups, bool has_several_labels);
 std::string scan_traversal(uint8_t entity, int64_t skipped);
 
 // One result of any of those. A vertex's several values of one name become a sorted list.

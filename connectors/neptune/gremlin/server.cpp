@@ -62,6 +62,7 @@ void Server::send(Call call, Lane& lane, std::string_view bytecode, size_t recor
     if (std::exchange(lane.is_stale, false) || !lane.connection || !lane.connection->is_ready()) {
       lane.connection.reset();
       lane.connection = std::make_unique<Connection>(call, config_, signer_);
+      ++connection_count_;
     }
     lane.records = records;
     lane.connection->send(call, bytecode, timeout_ms);
@@ -143,7 +144,7 @@ void Server::introduce(Call call) {
 
 std::vector<neptune::Element> Server::read(Call call, const neptune::Lookups& lookups, Arena arena) {
   if (!is_introduced_) introduce(call);
-  const std::vector<std::string> traversals = lookup_traversals(lookups);
+  const std::vector<std::string> traversals = lookup_traversals(lookups, dialect_.is_neptune);
   std::vector<neptune::Element> elements;
   for (size_t sent = 0, received = 0; received < traversals.size(); ++received) {
     for (; sent < std::min(traversals.size(), received + lanes_.size()); ++sent) {
@@ -185,14 +186,15 @@ std::string Server::explain(Call call, const neptune::Request& request) {
   return fmt::format("g.{}\n", view(Decoder(bytecode, call.arena()).value()));
 }
 
-void Server::open_stream(Call call, std::string_view bytecode) {
-  send(call, lanes_[0], bytecode, 0, stream_timeout_ms);
+void Server::open_scan(Call call, uint8_t entity, int64_t skipped) {
+  send(call, lanes_[0], scan_traversal(entity, skipped), 0, stream_timeout_ms);
 }
 
-Part Server::next_part(Call call, Arena arena) {
-  Part part = receive(call, lanes_[0], arena);
+bool Server::scan_on(Call call, std::vector<neptune::Element>& elements) {
+  const Part part = receive(call, lanes_[0], call.arena());
   throw_refusal(part, lanes_[0]);
-  return part;
+  for (const Value& result : part.results) elements.push_back(read_element(result, call.arena()));
+  return !part.is_last;
 }
 
 }  // namespace graft::gremlin

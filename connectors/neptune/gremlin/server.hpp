@@ -21,10 +21,9 @@ class Server final : public neptune::Store {
   void start(Call call, size_t lane, const neptune::Request& request) override;
   void finish(Call call, size_t lane) override;
   std::string explain(Call call, const neptune::Request& request) override;
-
-  // A read whose reply is taken a part at a time. Any other use of the server ends it.
-  void open_stream(Call call, std::string_view bytecode);
-  Part next_part(Call call, Arena arena);
+  size_t connection_count() const override { return connection_count_; }
+  void open_scan(Call call, uint8_t entity, int64_t skipped) override;
+  bool scan_on(Call call, std::vector<neptune::Element>& elements) override;
 
  private:
   struct Lane {
@@ -46,6 +45,7 @@ class Server final : public neptune::Store {
   neptune::Signer signer_{config_.endpoint};
   neptune::Judge judge_{signer_};
   std::vector<Lane> lanes_;
+  size_t connection_count_ = 0;
   Dialect dialect_;
   bool is_introduced_ = false;  // an upgrade ends all connections, and may change the dialect
 };

@@ -1,15 +1,11 @@
 // The sink plugin `gremlin`.
 #pragma once
 
+#include "connectors/neptune/verifying/copy.hpp"
 #include "connectors/neptune/writing/writer.hpp"
 #include "server.hpp"
 
 namespace graft::gremlin {
-
-neptune::ValueRule read_value_rule(const Settings& settings);
-
-// As `scan` gives it.
-Change as_create(const neptune::Element& element, Arena arena);
 
 class Sink {
  public:
@@ -17,6 +13,7 @@ class Sink {
   static constexpr const char* doc = "Writes graph changes to Amazon Neptune, or to a TinkerPop 3.7 or 3.8 server.";
   static constexpr uint32_t flags = GRAFT_TAKES_CHANGES;
   static Options options();
+  static neptune::Mapping read_mapping(const Settings& settings);
 
   Sink(const Settings& settings, Host host);
 
@@ -30,19 +27,16 @@ class Sink {
     writer_.claim(call, seen, wanted);
   }
   void write(Call call, const Batch& batch) {
-    streamed_to_.clear();
+    scan_.interrupt();
     writer_.write(call, batch);
   }
   std::string explain(Call call, const Batch& batch) { return writer_.explain(call, batch); }
-
-  // Vertices, then edges, each known by its element id and with its values as they are stored. Position vertices are
-  // left out, and a page may be empty.
-  std::span<const Change> scan(Call call, Text& cursor);
+  std::span<const Change> scan(Call call, Text& cursor) { return scan_.page(call, cursor); }
 
  private:
   Server server_;
   neptune::Writer writer_;
-  std::string streamed_to_;  // the cursor that the open stream goes on from
+  neptune::Scan scan_{writer_.mapping(), server_};
 };
 
 }  // namespace graft::gremlin

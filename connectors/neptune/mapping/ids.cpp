@@ -20,10 +20,22 @@ constexpr std::array<std::string_view, 6> temporal_names{"date",          "local
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
+bool is_plain(char letter) {
+  return is_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+// A plain name, a JSON string, or one other character.
+std::string_view first_token(std::string_view rest) {
+  size_t size = 1;
+  if (rest[0] == '"') {
+    while (size < rest.size() && rest[size] != '"') size += rest[size] == '\\' ? 2 : 1;
+    return rest.substr(0, size + 1);
+  }
+  while (is_plain(rest[0]) && size < rest.size() && is_plain(rest[size])) ++size;
+  return rest.substr(0, size);
+}
+
 void append_name(std::string& id, std::string_view name) {
-  const auto is_plain = [](char letter) {
-    return is_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
-  };
   std::ranges::all_of(name, is_plain) ? void(id += name) : append_json(id, make_string(name));
 }
 
@@ -110,6 +122,24 @@ std::string derived_id(std::span<const Text> labels, std::span<const Member> key
     append_key(id, *find(keys, name));
   }
   return id += '}';
+}
+
+std::optional<IdForm> form_of(std::string_view id, Arena arena) {
+  if (!id.ends_with('}')) return std::nullopt;
+  IdForm form;
+  int depth = 0;
+  bool is_value = false;
+  for (std::string_view token; !id.empty(); id.remove_prefix(token.size())) {
+    token = first_token(id);
+    if (token == "{" || token == "[" || token == "(") ++depth;
+    if (depth == 1 && (token == ":" || token == "," || token == "}")) is_value = token == ":";
+    if (!is_value) form.text += token;
+    if (depth == 0 && token != ":") {
+      form.labels.push_back(token[0] == '"' ? view(try_parse_json(token, arena).value_or(make_string(token))) : token);
+    }
+    if (token == "]" || token == ")") --depth;
+  }
+  return form;
 }
 
 std::string derived_edge_id(std::string_view from, Text type, std::span<const Member> keys, std::string_view to) {

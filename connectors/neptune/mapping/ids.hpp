@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,23 @@ struct IdRule {
   std::map<std::string, std::vector<std::string>, std::less<>> keys;
   // The graph came from neo4j-to-neptune, which knows a node by the number that ends its element id.
   bool continues_bulk_load = false;
+  // The source of that load may have relationships that share their type and ends.
+  bool has_parallel_edges = true;
+  // The user has promised that different ways to name vertices of a label never name the same node.
+  bool allows_mixed_forms = false;
 };
 
 // Such as Person{id:7,realm:"north"}. It is the same for the same sets of labels and keys, and otherwise differs.
 std::string derived_id(std::span<const Text> labels, std::span<const Member> keys);
+
+// What a vertex's id is made of.
+struct IdForm {
+  std::string text;  // the id without its values, such as Person{id,realm}
+  std::vector<std::string_view> labels;
+};
+
+// Nothing for an id that does not derive from keys.
+std::optional<IdForm> form_of(std::string_view id, Arena arena);
 
 // Such as Person{id:7}-KNOWS{}->Person{id:8}.
 std::string derived_edge_id(std::string_view from, Text type, std::span<const Member> keys, std::string_view to);

@@ -47,6 +47,14 @@ bool hands_over(const Change& first, const Change& next) {
          });
 }
 
+uint64_t naming_of(std::span<const Text> labels, std::span<const Member> keys) {
+  const std::hash<std::string_view> hash;
+  uint64_t sum = 0;
+  for (const Text label : labels) sum += hash(view(label));
+  for (const Member& key : keys) sum += graph::mix(1, hash(view(key.name)));
+  return sum | 1U;
+}
+
 class Mapper {
  public:
   Mapper(const Mapping& mapping, Arena arena, Losses& losses) : mapping_(mapping), arena_(arena), losses_(losses) {}
@@ -66,7 +74,10 @@ class Mapper {
 
   MappedNode node(const Identity& identity, const VertexName& name, uint32_t mode) const {
     for (const Text label : labels(identity)) check_label(view(label), GRAFT_NODE);
-    return {name.id, mode, labels(identity), stored(keys(identity), GRAFT_NODE), identity.by == GRAFT_BY_KEYS};
+    const bool is_by_keys = identity.by == GRAFT_BY_KEYS;
+    return {name.id,          mode,
+            labels(identity), stored(keys(identity), GRAFT_NODE),
+            is_by_keys,       is_by_keys ? naming_of(labels(identity), name.keys) : 0};
   }
 
   void map_vertex(const Change& change, MappedChange& mapped) const {
@@ -88,10 +99,13 @@ class Mapper {
     }
     if (change.identity.by != GRAFT_BY_KEYS) {
       mapped.edge_id = given_id(GRAFT_RELATIONSHIP, change.identity, mapping_.ids);
+      Losses uncounted{};
+      mapped.earlier = stored_properties(keys(change.identity), GRAFT_RELATIONSHIP, mapping_.values, arena_, uncounted);
     } else if (mapped.nodes[0].id.empty() && mapped.nodes[1].id.empty()) {
       throw bad_record("a relationship without an id can be found only from one of its ends");
+    } else {
+      mapped.edge_keys = stored(keys(change.identity), GRAFT_RELATIONSHIP);
     }
-    mapped.edge_keys = stored(keys(change.identity), GRAFT_RELATIONSHIP);
     const auto kept = arena_.allocate<std::string_view>(change.operation == GRAFT_DELETE ? change.spared_count : 0);
     for (size_t index = 0; index < kept.size(); ++index) {
       kept[index] = vertex_name(change.spared[index], {}, mapping_.ids, arena_).id;
@@ -110,15 +124,24 @@ class Mapper {
 Options Mapping::options() {
   return {
       Option::list("keys.*", "The properties that identify the nodes of the label *, and so make their ids."),
+      Option::boolean("ids.mixed",
+                      "Whether a label may be named by different keys, or with different further labels. Each way "
+                      "then names vertices of its own.")
+          .fallback("false"),
       Option::text("bulk.load", "The tool that loaded the graph which this connector continues.")
           .choices("none,neo4j-to-neptune")
           .fallback("none"),
+      Option::boolean("bulk.parallel.edges",
+                      "Whether that graph's source may have relationships of one type between the same nodes.")
+          .fallback("true"),
   };
 }
 
 Mapping::Mapping(const Settings& settings, ValueRule rule) : values(rule) {
   constexpr std::string_view prefix = "keys.";
   ids.continues_bulk_load = settings.text("bulk.load") == "neo4j-to-neptune";
+  ids.has_parallel_edges = settings.boolean("bulk.parallel.edges");
+  ids.allows_mixed_forms = settings.boolean("ids.mixed");
   for (const Setting& setting : settings.all()) {
     const std::string_view key = view(setting.key);
     if (!key.starts_with(prefix)) continue;

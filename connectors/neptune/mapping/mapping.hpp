@@ -13,6 +13,7 @@ struct MappedNode {
   std::span<const Text> labels;  // that a new vertex gets
   std::span<const Member> keys;  // that it gets as properties
   bool matches_labels = false;   // a vertex that lacks one of them is no match
+  uint64_t naming = 0;           // stands for the labels and the names of the keys; 0 for a node that an id names
 };
 
 struct MappedChange {
@@ -21,6 +22,7 @@ struct MappedChange {
   std::span<const Member> properties;
   std::string_view edge_id;           // empty if the edge is known by its ends, type and keys
   std::span<const Member> edge_keys;  // as stored
+  std::span<const Member> earlier;    // the properties that a bulk-loaded edge has, if the decoder says
   std::span<const std::string_view> spared;
 
   std::string_view type() const { return given->identity.label_count == 0 ? "" : view(given->identity.labels[0]); }

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <compare>
 #include <ranges>
 
 #include "connectors/graph/name_sets.hpp"
 #include "graft/error.hpp"
 #include "plugins/support/base64.hpp"
+#include "plugins/support/java_text.hpp"
 #include "plugins/support/json.hpp"
 #include "plugins/support/temporal.hpp"
 
@@ -16,7 +18,6 @@ namespace graft::neptune {
 namespace {
 
 constexpr size_t largest_value = 55'000'000;
-constexpr std::string_view label_separator = "::";
 
 // The years 1 to 9999, which every client can read.
 constexpr int64_t first_date_second = -62'135'596'800;
@@ -78,6 +79,19 @@ void check_name(std::string_view name, std::string_view what) {
   if (name.starts_with('~')) throw bad_record(fmt::format("{} starts with ~, which is reserved: {:.100}", what, name));
 }
 
+// The temporal, or the float with an exponent, that a text spells. Otherwise the text.
+Value spelt_value(const Value& given, Arena arena) {
+  const std::string_view content = view(given);
+  if (content.find_first_of("0123456789+-P") != 0) return given;
+  for (uint32_t kind = GRAFT_DATE; kind <= GRAFT_DURATION; ++kind) {
+    if (const auto temporal = parse_temporal(kind, content, arena)) return *temporal;
+  }
+  double number = 0;
+  const auto [end, error] = std::from_chars(content.begin(), content.end(), number);
+  const bool is_javas = content.contains('.') && content.contains('E');
+  return is_javas && error == std::errc() && end == content.end() ? make_float(number) : given;
+}
+
 }  // namespace
 
 Value as_set(std::span<Value> values) {
@@ -87,6 +101,20 @@ Value as_set(std::span<Value> values) {
   values = values.first(values.size() - repeats.size());
   if (values.size() > 1) return make_list(values);
   return values.empty() ? null_value : values[0];
+}
+
+Value as_loaded(const Value& stored, ValueRule rule, Arena arena) {
+  if (is_null(stored)) return stored;
+  if (stored.kind == GRAFT_LIST) {
+    const auto all = arena.copy(items(stored));
+    for (Value& item : all) item = as_loaded(item, rule, arena);
+    return as_set(all);
+  }
+  Losses uncounted{};
+  std::string content;
+  append_unquoted(
+      content, single_value(stored.kind == GRAFT_STRING ? spelt_value(stored, arena) : stored, rule, arena, uncounted));
+  return make_string(arena.copy(std::string_view(content)));
 }
 
 Value stored_value(const Member& property, uint8_t entity, ValueRule rule, Arena arena, Losses& losses) {

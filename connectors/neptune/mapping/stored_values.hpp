@@ -33,8 +33,13 @@ std::span<const Member> stored_properties(std::span<const Member> properties, ui
 // Sorts the values and drops repeats. Gives null for none, the value itself for one, and otherwise a list.
 Value as_set(std::span<Value> values);
 
+// A stored value as text, or a set of texts, that is the same whether this sink or neo4j-to-neptune stored it. That
+// tool stores any value as Java spells it, or any text as the number that it spells.
+Value as_loaded(const Value& stored, ValueRule rule, Arena arena);
+
 // The label of a vertex that has none.
 inline constexpr std::string_view no_label = "vertex";
+inline constexpr std::string_view label_separator = "::";
 
 // These throw bad_record for what cannot be stored.
 void check_label(std::string_view label, uint8_t entity);

@@ -13,6 +13,8 @@ namespace {
 // A statement is compiled once for all its rows, so a request can hold far more than one in Gremlin.
 constexpr size_t weight_of_request = 5000;
 
+constexpr size_t elements_per_page = 256;
+
 constexpr std::string_view no_rows = "\xA1\x84rows\x90";
 
 }  // namespace
@@ -37,8 +39,9 @@ Server::Server(const Settings& settings, Host host)
 
 neptune::Abilities Server::abilities() const { return {.request_weight = weight_of_request}; }
 
-// The signed headers are the password, as JSON.
+// The signed headers are the password, as JSON. Each connection asks once.
 bolt::TextPairs Server::token(Call call) {
+  ++connection_count_;
   const neptune::Headers headers = signer_.headers(call, "/opencypher", std::time(nullptr));
   if (headers.size() == 1) return {{"scheme", "none"}};
   std::vector<Member> credentials{member("HttpMethod", make_string("GET"))};
@@ -102,6 +105,23 @@ std::vector<neptune::Element> Server::read(Call call, const neptune::Lookups& lo
     }
   });
   return elements;
+}
+
+void Server::open_scan(Call call, uint8_t entity, int64_t skipped) {
+  judged(0, [&] {
+    connection_ = &client_->connection(call);
+    connection_->stream(call, scan_statement(entity, skipped), bolt::Connection::no_parameters);
+  });
+}
+
+bool Server::scan_on(Call call, std::vector<neptune::Element>& elements) {
+  std::optional<Value> row;
+  judged(0, [&] {
+    while (elements.size() < elements_per_page && (row = connection_->next_row(call, call.arena()))) {
+      elements.push_back(read_element(*row, call.arena()));
+    }
+  });
+  return row.has_value();
 }
 
 // A template has a statement for each record, so that it sees what it wrote for the ones before.

@@ -25,6 +25,9 @@ class Server final : public neptune::Store {
   void start(Call call, size_t lane, const neptune::Request& request) override;
   void finish(Call call, size_t lane) override;
   std::string explain(Call call, const neptune::Request& request) override;
+  size_t connection_count() const override { return connection_count_; }
+  void open_scan(Call call, uint8_t entity, int64_t skipped) override;
+  bool scan_on(Call call, std::vector<neptune::Element>& elements) override;
 
  private:
   bolt::TextPairs token(Call call);
@@ -38,8 +41,9 @@ class Server final : public neptune::Store {
   bolt::Config config_;
   std::optional<bolt::Client> client_{config_};
   neo4j::TemplateSet templates_;
+  size_t connection_count_ = 0;
 
-  // Of the request that has been started.
+  // Of the request or scan that has been started.
   bolt::Connection* connection_ = nullptr;
   size_t records_ = 0;
   neo4j::RowCounts counts_;

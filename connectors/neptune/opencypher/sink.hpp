@@ -1,6 +1,7 @@
 // The sink plugin `neptune-opencypher`.
 #pragma once
 
+#include "connectors/neptune/verifying/copy.hpp"
 #include "connectors/neptune/writing/writer.hpp"
 #include "server.hpp"
 
@@ -15,13 +16,17 @@ class Sink {
 
   static Options options() {
     Options all = Server::options();
-    std::ranges::copy(neptune::Mapping::options(), std::back_inserter(all));
+    std::ranges::copy(neptune::Writer::options(), std::back_inserter(all));
     return all;
   }
 
   // Neptune's openCypher cannot write a set, and makes a date of a parameter only in a lab mode.
+  static neptune::Mapping read_mapping(const Settings& settings) {
+    return {settings, {.has_sets = false, .has_dates = false}};
+  }
+
   Sink(const Settings& settings, Host host)
-      : server_(settings, host), writer_({settings, {.has_sets = false, .has_dates = false}}, host, server_) {}
+      : server_(settings, host), writer_(settings, read_mapping(settings), host, server_) {}
 
   void open(Call call, uint32_t traits) {
     writer_.open(traits);
@@ -33,15 +38,18 @@ class Sink {
     writer_.claim(call, seen, wanted);
   }
   void write(Call call, const Batch& batch) {
+    scan_.interrupt();
     if (server_.check_records(call, batch)) writer_.write(call, batch);
   }
   std::string explain(Call call, const Batch& batch) {
     return server_.check_records(call, batch) ? writer_.explain(call, batch) : "";
   }
+  std::span<const Change> scan(Call call, Text& cursor) { return scan_.page(call, cursor); }
 
  private:
   Server server_;
   neptune::Writer writer_;
+  neptune::Scan scan_{writer_.mapping(), server_};
 };
 
 }  // namespace graft::opencypher

@@ -6,7 +6,8 @@
 #include <map>
 #include <ranges>
 
-#include "connectors/bolt/writer.hpp"
+#include "connectors/bolt/connection.hpp"
+#include "connectors/cypher/quoting.hpp"
 #include "connectors/cypher/statement.hpp"
 #include "connectors/neptune/mapping/stored_values.hpp"
 
@@ -32,8 +33,14 @@ void send_rows(const Send& send, std::string_view cypher, const auto& rows, auto
   send(cypher, out.bytes());
 }
 
+std::string vertices_of(std::string_view match, bool wants_values) {
+  return fmt::format("MATCH {} RETURN id(n), labels(n), '' AS a, '' AS b, {}(n)", match,
+                     wants_values ? "properties" : "keys");
+}
+
 std::string edges_where(std::string_view condition) {
-  return fmt::format("MATCH (a)-[e]->(b) WHERE {} RETURN id(e), [type(e)], id(a), id(b), properties(e)", condition);
+  return fmt::format("MATCH (a)-[e]->(b){}{} RETURN id(e), [type(e)], id(a), id(b), properties(e)",
+                     condition.empty() ? "" : " WHERE ", condition);
 }
 
 // A merge is known to be new.
@@ -62,10 +69,7 @@ void send_together(const graph::Shape& shape, std::span<const graph::Row> rows, 
 
 void send_lookups(const neptune::Lookups& lookups, const Send& send) {
   const auto write_id = [](bolt::Writer& out, std::string_view id) { out.string(id); };
-  send_rows(send,
-            fmt::format("MATCH (n) WHERE id(n) IN $rows RETURN id(n), labels(n), '' AS a, '' AS b, {}(n)",
-                        lookups.wants_values ? "properties" : "keys"),
-            lookups.vertices, write_id);
+  send_rows(send, vertices_of("(n) WHERE id(n) IN $rows", lookups.wants_values), lookups.vertices, write_id);
   send_rows(send, edges_where("id(e) IN $rows"), lookups.edges, write_id);
 
   std::map<std::string, std::vector<neptune::Between>> by_condition;
@@ -83,6 +87,16 @@ void send_lookups(const neptune::Lookups& lookups, const Send& send) {
   for (const auto& [most, held] : lookups.holders) {
     send_rows(send, fmt::format(holders, GRAFT_HELD, most, GRAFT_HELD), held, write_id);
   }
+  for (const std::string_view label : lookups.samples) {
+    send(fmt::format("{} LIMIT {}", vertices_of(fmt::format("(n:{})", cypher::quote(label)), false),
+                     neptune::sample_size),
+         bolt::Connection::no_parameters);
+  }
+}
+
+std::string scan_statement(uint8_t entity, int64_t skipped) {
+  const std::string all = entity == GRAFT_NODE ? vertices_of("(n)", true) : edges_where("");
+  return skipped == 0 ? all : fmt::format("{} SKIP {}", all, skipped);
 }
 
 neptune::Element read_element(const Value& row, Arena arena) {

@@ -12,6 +12,7 @@ using Send = std::function<void(std::string_view cypher, std::string_view parame
 
 // Each row that these statements give is an element.
 void send_lookups(const neptune::Lookups& lookups, const Send& send);
+std::string scan_statement(uint8_t entity, int64_t skipped);
 neptune::Element read_element(const Value& row, Arena arena);
 
 // One statement, which gives a row for each guard that holds.

@@ -7,7 +7,6 @@
 #include "connectors/graph/values.hpp"
 #include "edits.hpp"
 #include "graft/abi_sweep.h"
-#include "plugins/support/json.hpp"
 
 namespace graft::neptune {
 namespace {
@@ -43,19 +42,11 @@ bool has_keys(const Element& edge, std::span<const Member> keys) {
   });
 }
 
-// A bulk load may have stored any value as text, and any text as the number that it spells.
-bool looks_alike(const Value* loaded, const Value* written) {
-  const auto spelt = [](const Value& value) {
-    return value.kind == GRAFT_STRING ? std::string(view(value)) : to_json(value);
-  };
-  return loaded != nullptr && written != nullptr &&
-         (graph::same_key(*loaded, *written) || spelt(*loaded) == spelt(*written));
-}
-
 }  // namespace
 
 // Edges are sought by their ends only once those are known to exist.
-void Excerpt::load(Call call, Store& store, std::span<const MappedChange> changes) {
+void Excerpt::load(Call call, Store& store, std::span<const MappedChange> changes, KnownNamings& known) {
+  namings_.load(call, store, changes, known);
   Lookups named;
   std::vector<std::string_view> sweepers;  // all of whose edges are read
   for (const MappedChange& change : changes) {
@@ -154,6 +145,7 @@ std::span<const Member> Excerpt::overwrite(std::span<const Member>& held, std::s
 
 // Whether the vertex is there. If it is not, a merge or create is free to make it.
 bool Excerpt::finds(const MappedNode& node) {
+  namings_.check(node);
   const Vertex& vertex = vertices_[node.id];
   if (!vertex.exists) return false;
   if (node.mode == GRAFT_END_CREATE && !origin_.may_repeat) {
@@ -205,6 +197,7 @@ void Excerpt::put_vertex(const MappedNode& node, const MappedChange* change) {
                           overwrite(vertex.properties, node.keys, change, is_new), arena_);
   edit.labels_before = vertex.labels;
   if (is_new) {
+    namings_.note_new_vertex(node);
     set_added_labels(edit.change, labels);
   } else if (!std::ranges::equal(labels, vertex.labels, {}, label_name, label_name)) {
     set_added_labels(edit.change, labels);
@@ -257,29 +250,6 @@ std::vector<Excerpt::Edge*> Excerpt::matches(const MappedChange& change, bool by
   });
   found.erase(repeats.begin(), repeats.end());
   return found;
-}
-
-// Of parallel edges, the one that shares most properties with the change. Keys of the type have to be among them.
-Excerpt::Edge* Excerpt::bulk_loaded_twin(const MappedChange& change) {
-  if (!rule_.continues_bulk_load || change.given->identity.by != GRAFT_BY_SOURCE_ID || change.nodes[0].id.empty() ||
-      change.nodes[1].id.empty()) {
-    return nullptr;
-  }
-  const auto keys = rule_.keys.find(change.type());
-  Edge* best = nullptr;
-  ptrdiff_t best_score = -1;
-  for (Edge* edge : matches(change, false)) {
-    const auto agrees = [&](std::string_view name) {
-      return looks_alike(find(edge->properties, name), find(change.properties, name));
-    };
-    const bool has_other_keys = keys != rule_.keys.end() && change.given->operation != GRAFT_DELETE &&
-                                !std::ranges::all_of(keys->second, agrees);
-    const ptrdiff_t score = std::ranges::count_if(change.properties, agrees, name_of);
-    if (!is_random_id(edge->id) || has_other_keys || score <= best_score) continue;
-    best = edge;
-    best_score = score;
-  }
-  return best;
 }
 
 bool Excerpt::apply_to_edges(const MappedChange& change) {

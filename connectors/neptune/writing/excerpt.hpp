@@ -7,8 +7,7 @@
 
 #include <boost/unordered/unordered_node_map.hpp>
 
-#include "connectors/neptune/mapping/mapping.hpp"
-#include "store.hpp"
+#include "namings.hpp"
 
 namespace graft::neptune {
 
@@ -22,10 +21,10 @@ struct Origin {
 
 class Excerpt {
  public:
-  Excerpt(const IdRule& rule, Arena arena) : rule_(rule), arena_(arena) {}
+  Excerpt(const Mapping& mapping, Arena arena) : rule_(mapping.ids), values_(mapping.values), arena_(arena) {}
 
   // Before any `apply`. Without it the graph counts as empty.
-  void load(Call call, Store& store, std::span<const MappedChange> changes);
+  void load(Call call, Store& store, std::span<const MappedChange> changes, KnownNamings& known);
 
   struct Outcome {
     std::vector<const MappedChange*> unmatched;
@@ -64,16 +63,22 @@ class Excerpt {
 
   bool apply_to_edges(const MappedChange& change);
   std::vector<Edge*> matches(const MappedChange& change, bool by_id);
-  Edge* bulk_loaded_twin(const MappedChange& change);
   std::string_view new_edge_id(const MappedChange& change);
   void add_edge(const MappedChange& change, std::span<const Member> inherited);
   void drop_edge(Edge& edge, bool names_type);
+
+  Edge* bulk_loaded_twin(const MappedChange& change);
+  Edge* twin_by_keys(const MappedChange& change, std::span<Edge* const> twins) const;
+  std::vector<Edge*> nearest(std::span<Edge* const> edges, std::span<const Member> properties) const;
+  bool agrees(const Edge& edge, std::span<const Member> properties, std::string_view name) const;
 
   std::span<const Member> overwrite(std::span<const Member>& held, std::span<const Member> keys,
                                     const MappedChange* change, bool is_new) const;
 
   const IdRule& rule_;
+  ValueRule values_;
   Arena arena_;
+  Namings namings_{rule_, arena_};
   boost::unordered_node_map<std::string_view, Vertex> vertices_;
   boost::unordered_node_map<std::string_view, Edge> edges_;
   std::vector<Edit> edits_;

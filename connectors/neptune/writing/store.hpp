@@ -30,12 +30,16 @@ struct Between {
   auto operator<=>(const Between&) const = default;
 };
 
+// Of each label in `Lookups::samples`.
+inline constexpr int64_t sample_size = 20;
+
 struct Lookups {
   std::vector<std::string_view> vertices;
   bool wants_values = false;  // otherwise only the names of the vertices' properties are needed
   std::vector<std::string_view> edges;
   std::vector<Between> between;
   std::map<size_t, std::vector<std::string_view>> holders;  // vertices, by how many edges that hold each are enough
+  std::vector<std::string_view> samples;                    // labels, of which any few vertices are wanted
 };
 
 // A change of one element, which its id names. A merge makes a new element, an update changes one that exists, and a
@@ -90,6 +94,14 @@ class Store {
 
   // May give more edges than were asked for, and some twice.
   virtual std::vector<Element> read(Call call, const Lookups& lookups, Arena arena) = 0;
+
+  // Rises with each connection that is made.
+  virtual size_t connection_count() const = 0;
+
+  // All vertices or all edges but the first `skipped`, a part at a time. Any other use of the store ends it.
+  virtual void open_scan(Call call, uint8_t entity, int64_t skipped) = 0;
+  // False if these were the last.
+  virtual bool scan_on(Call call, std::vector<Element>& elements) = 0;
 
   // `finish` waits for the commit. Either throws what went wrong: `fenced` if a guard did not hold.
   virtual void start(Call call, size_t lane, const Request& request) = 0;

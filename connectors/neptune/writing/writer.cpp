@@ -64,7 +64,7 @@ class Writer::Window {
   }
 
   void read() {
-    if (!changes_.empty()) excerpt_.load(call_, writer_.store_, changes_);
+    if (!changes_.empty()) excerpt_.load(call_, writer_.store_, changes_, writer_.namings_);
   }
 
   // Works out the edits, and ends the window before a record that the graph refuses. That may be the fault of an
@@ -89,6 +89,10 @@ class Writer::Window {
   }
 
   size_t end() const { return records_.back().first_item + records_.back().items.size(); }
+
+  std::span<const Edit> edits() const {
+    return excerpt_.edits().first(records_.back().first_edit + records_.back().edit_count);
+  }
 
   // Requests finish in the order of their start. After a failure those under way are still waited for, so that none
   // can commit behind the next attempt's back.
@@ -259,10 +263,29 @@ class Writer::Window {
   Arena arena_ = writer_.memory_.arena();
   std::vector<Entry> records_;
   std::vector<MappedChange> changes_;
-  Excerpt excerpt_{writer_.mapping_.ids, arena_};
+  Excerpt excerpt_{writer_.mapping_, arena_};
 };
 
+Options Writer::options() {
+  Options all = Mapping::options();
+  all.push_back(Option::text("positions",
+                             "Whether a chain that converges keeps a GraftOffset vertex too, by which it mends a "
+                             "restored graph. A partition then has one request under way at a time.")
+                    .choices("auto,always")
+                    .fallback("auto"));
+  return all;
+}
+
+Writer::Writer(const Settings& settings, Mapping mapping, Host host, Store& store)
+    : mapping_(std::move(mapping)),
+      host_(host),
+      store_(store),
+      // A delete that is repeated would take another loaded edge.
+      always_stores_positions_(settings.text("positions") == "always" || mapping_.ids.continues_bulk_load),
+      witnesses_(host.task_count() <= 1) {}
+
 void Writer::load(Call call, std::span<Position> positions) {
+  witnesses_.note_rebalance();
   for (Position& position : positions) position = {position.topic, position.partition};
   if (stores_positions_) load_positions(call, store_, host_.connector(), positions);
 }
@@ -289,10 +312,13 @@ void Writer::write(Call call, const Batch& batch) {
     Window window(*this, call, batch, progress);
     if (!window.fill(first, lanes * window_items_per_lane)) return;
     window.read();
+    witnesses_.check(call, store_);
     if (!window.resolve(true)) return;
+    witnesses_.forget(window.edits());
     lanes_ = 1;  // stays so if this throws
     window.send(lanes);
     lanes_ = lanes + 1;
+    if (!stores_positions_) witnesses_.note(window.edits());
     first = window.end();
   }
 }

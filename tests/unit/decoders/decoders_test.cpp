@@ -200,6 +200,36 @@ TEST_CASE("the schema strategy keeps equal parallel relationships, and tombstone
   CHECK(events({{"strategy", "schema"}, {"ends", "match"}}).apply(create).graph().empty());
 }
 
+TEST_CASE("the schema strategy never repeats a relationship that a snapshot publishes again") {
+  const auto publish = [](Copy& copy, std::string_view operation, std::string_view entity, std::string_view snapshot) {
+    constexpr std::string_view none = R"({"properties":{}})";
+    Record record = make_record("t", {}, copy.json(streams(operation, entity, none, none)));
+    record.headers = copy.json(fmt::format(R"({{"graft.sequence":"1:1","graft.snapshot":{}}})", snapshot));
+    return copy.apply(record).graph();
+  };
+  constexpr std::string_view overlaps = R"("overlaps")";
+  Copy keeping = events(by_schema);
+  CHECK(publish(keeping, "created", edge, "null").back() == "(:A {k: 1})-[:R]->(:A {k: 2})");
+  CHECK_THROWS_WITH(publish(keeping, "created", edge, overlaps), ContainsSubstring("parallel.relationships=source-id"));
+
+  Copy copy = events({{"strategy", "schema"}, {"parallel.relationships", "source-id"}});
+  const std::string twin = std::string(edge).replace(edge.find('9'), 1, "8");
+  for (const std::string_view each : {edge, std::string_view(twin), edge}) publish(copy, "created", each, overlaps);
+  CHECK(copy.graph().size() == 4);
+  CHECK(publish(copy, "deleted", twin, overlaps) ==
+        Lines{"(:A {k: 1})", "(:A {k: 2})", R"((:A {k: 1})-[:R {sourceId: "9"}]->(:A {k: 2}))"});
+}
+
+TEST_CASE("an export's period is checked, and does not go with a snapshot") {
+  for (const char* period : {"2025-03-01T10:00Z", "2025-03-01/2025-03-02", "2025-03-01T10:00Z/2025-03-01T09:00Z"}) {
+    CHECK_THROWS_WITH(events({{"export.period", period}}), ContainsSubstring("a start and an end"));
+  }
+  Copy copy = events({{"export.period", "2025-03-01T10:00Z/2025-03-01T11:00Z"}});
+  Record record = make_record("t", {}, copy.json(streams("created", edge, "null", R"({"properties":{}})")));
+  record.headers = copy.json(R"({"graft.sequence":"1:1"})");
+  CHECK_THROWS_WITH(copy.apply(record), ContainsSubstring("unset decoder.export.period"));
+}
+
 TEST_CASE("an update treats what it did not change as the option says") {
   std::string wide;
   for (int index = 0; index < 200; ++index) wide += fmt::format(R"("w{}":1,)", index);

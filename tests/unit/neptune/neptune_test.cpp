@@ -6,6 +6,8 @@
 #include "connectors/neptune/writing/edits.hpp"
 #include "connectors/neptune/writing/schedule.hpp"
 #include "graft/plugin.hpp"
+#include "plugins/support/json.hpp"
+#include "plugins/support/temporal.hpp"
 #include "tests/unit/support/harness.hpp"
 
 using namespace graft;
@@ -41,6 +43,44 @@ TEST_CASE("an id depends on the sets of labels and keys, and on nothing else") {
     }
   }
   CHECK(ids.size() == count);
+}
+
+TEST_CASE("an id shows its form, whatever its names and values hold") {
+  ArenaStorage memory;
+  const std::array labels{text("A"), text("B\":{")};
+  const std::array list{make_string("]\\"), make_string(",j:}")};
+  const Value zoned = parse_temporal(GRAFT_DATE_TIME, "2024-10-27T02:30+01:00[Europe/Paris]", memory.arena()).value();
+  for (const Value& value : {make_int(-1), make_list(list), list[1], zoned}) {
+    const std::string id = derived_id(labels, std::array{member("k", value), member("l,", value)});
+    const IdForm form = form_of(id, memory.arena()).value();
+    CHECK(form.text == R"(A:"B\":{"{k,"l,"})");
+    CHECK(std::ranges::equal(form.labels, labels, {}, {}, [](Text label) { return view(label); }));
+  }
+  CHECK(!form_of("42", memory.arena()));
+}
+
+TEST_CASE("a value and the text that a bulk load made of it are alike, and others are not") {
+  ArenaStorage memory;
+  const Arena arena = memory.arena();
+  const auto loaded = [&](const Value& value) {
+    Losses losses{};
+    return to_json(as_loaded(stored_value(member("p", value), GRAFT_NODE, {}, arena, losses), {}, arena));
+  };
+  const auto alike = [&](const Value& value, std::string_view spelt) {
+    return loaded(value) == loaded(make_string(spelt));
+  };
+  CHECK(alike(make_int(-7), "-7"));
+  CHECK(alike(make_float(1e10), "1.0E10"));
+  CHECK(alike(make_bool(true), "true"));
+  for (const auto& [kind, iso] : {std::pair{GRAFT_DATE, "2024-03-01"},
+                                  {GRAFT_LOCAL_TIME, "10:15"},
+                                  {GRAFT_DATE_TIME, "2024-03-01T10:15+01:00"},
+                                  {GRAFT_DURATION, "P1Y2M"}}) {
+    CHECK(alike(parse_temporal(kind, iso, arena).value(), iso));
+  }
+  CHECK(loaded(parse_json("[9,10]", arena)) == loaded(parse_json(R"(["10","9"])", arena)));
+  CHECK(!alike(make_int(7), "007"));
+  CHECK(!alike(make_string("1.10"), "1.1"));
 }
 
 TEST_CASE("signatures are those that botocore computes") {
