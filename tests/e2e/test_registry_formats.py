@@ -262,6 +262,17 @@ def test_json_schema_references_unions_and_defaults(registry, recode):
         assert expected in result.error
 
 
+@pytest.mark.parametrize("name", ["Avro", "Protobuf"])
+@pytest.mark.parametrize(
+    ("kind", "items"), [("int32", [0, -1, 2**31 - 1]), ("int64", [-(2**63)]), ("string", ["", "é"])]
+)
+def test_map_entries_of_every_size_come_back(recode, registry, name, kind, items):
+    keys, schema = registry.converter(name), struct("Bed", rows={"type": "map", "keys": TEXT, "values": {"type": kind}})
+    beds = [{"rows": {"k" * size: item for size in (0, 1, 16, 17, 200)}} for item in items]
+    written = recode(ENVELOPES, [envelope(schema, bed) for bed in beds], keys)
+    assert [each.value for each in recode(keys, [each.written for each in written])] == beds
+
+
 def test_a_protobuf_map_with_optional_text_keys_is_a_map_unless_a_key_is_absent(recode, registry):
     keys = registry.converter("Protobuf")
     schema = struct("Bed", rows={"type": "map", "keys": TEXT | {"optional": True}, "values": {"type": "int32"}})

@@ -53,11 +53,15 @@ class Writer {
       case Op::enumeration:
         return symbol(node, value);
       case Op::array:
-        return list(value, [&](const Value& item) { this->value(*node.items, item); });
+        return list(value, [&](const Value& item) { part(*node.items, item); });
       case Op::map:
         return entries(value, [&](const Value& key, const Value& item) {
-          sized(to_text(key, arena_));
-          this->value(*node.items, item);
+          if (key.kind == GRAFT_STRING && key.size <= short_key_size) {
+            out_.up_to(1 + key.size, [&](char* at) { return put_short_key(at, zigzag(key.size), view(key)); });
+          } else {
+            sized(to_text(key, arena_));
+          }
+          part(*node.items, item);
         });
       case Op::pairs:
         return entries(value, [&](const Value& key, const Value& item) {
@@ -79,6 +83,13 @@ class Writer {
 
  private:
   void number(int64_t content) { out_.varint(zigzag(content)); }
+
+  // An integer takes less time to write than the call for any value.
+  [[gnu::always_inline]] void part(const Node& node, const Value& item) {
+    const bool fits = item.kind == GRAFT_INT &&
+                      (node.op == Op::int64 || (node.op == Op::int32 && std::in_range<int32_t>(item.as.integer)));
+    fits&& writing_ != Writing::evolved ? number(item.as.integer) : value(node, item);
+  }
 
   void nulls(size_t count) { std::fill_n(out_.extend(count), count, 0); }
 

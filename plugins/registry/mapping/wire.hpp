@@ -91,6 +91,16 @@ inline char* put_varint(char* at, uint64_t bits) {
   return at + 1;
 }
 
+// Keys are mostly a few bytes long, and are copied sooner than a call returns.
+inline constexpr size_t short_key_size = 16;
+
+// A length that takes one byte, and then the key. Gives its end.
+[[gnu::always_inline]] inline char* put_short_key(char* at, size_t length, std::string_view key) {
+  *at++ = static_cast<char>(length);
+  for (const char letter : key) *at++ = letter;
+  return at;
+}
+
 // A string that grows would cost a call for each piece, and the pieces are a few bytes each.
 class Appender {
  public:

@@ -159,17 +159,25 @@ class Reader {
     });
   }
 
+  // A text, then a scalar, and nothing else. False if it is another.
+  [[gnu::always_inline]] bool usual_entry(const Message& type, Cursor in, Value& map) {
+    const Field &key = type.fields[0], &content = type.fields[1];
+    if (key.type != Type::string || content.message != nullptr || content.is_repeated) return false;
+    if (!in.skip(tag_of(1, Wire::sized))) return false;
+    const std::string_view name = within(key.name, [&] { return checked_utf8(in.take(in.varint())); });
+    if (!in.skip(tag_of(2, content.wire))) return false;
+    const Value value = within(content.name, [&] { return scalar(content, in); });
+    if (!in.is_done()) return false;
+    *extend(map.as.members, map.size, 1) = member(name, {value.kind, value.size, value.as, content.schema});
+    return true;
+  }
+
   void entry(const Field& field, Cursor& in, Value& map, int depth) {
     const Message& type = *field.message;
-    std::array both{type.blank[0], type.blank[1]};
     Cursor own(in.take(in.varint()));
-    // Most are a scalar key and then a scalar value, which leave nothing for the general way.
-    for (size_t index = 0; index < both.size(); ++index) {
-      const Field& part = type.fields[index];
-      if (part.message != nullptr || part.is_repeated || !own.skip(tag_of(part.number, part.wire))) continue;
-      both[part.slot].value = within(part.name, [&] { return with_schema(scalar(part, own), part.schema); });
-    }
-    if (!own.is_done() || type.has_required) fill(type, own, no_group, both.data(), depth);
+    if (map.kind == GRAFT_MAP && usual_entry(type, own, map)) return;
+    std::array both{type.blank[0], type.blank[1]};
+    fill(type, own, no_group, both.data(), depth);
     if (map.kind == GRAFT_MAP && is_null(both[0].value)) map = as_pairs(map);
     if (map.kind == GRAFT_MAP) {
       *extend(map.as.members, map.size, 1) = member(view(both[0].value), both[1].value);

@@ -34,6 +34,15 @@ constexpr size_t longest_number = 1 + longest_varint;
   return put_varint(at + 1, number);
 }
 
+bool is_short_text(const Value& value) {
+  return value.kind == GRAFT_STRING && value.size > 0 && value.size <= short_key_size;
+}
+
+[[gnu::always_inline]] inline char* put_text(char* at, uint32_t field, const Value& short_text) {
+  *at = static_cast<char>(tag_of(field, Wire::sized));
+  return put_short_key(at + 1, short_text.size, view(short_text));
+}
+
 class Writer {
  public:
   Writer(std::string& out, Arena arena) : out_(out), arena_(arena) {}
@@ -74,16 +83,12 @@ class Writer {
     } else if (field.is_repeated) {
       repeated(field, value);
     } else {
-      single(field, value);
+      const size_t start = out_.size();
+      const size_t content = item(field, value);
+      if (field.has_presence || out_.data()[content] != 0) return;
+      const auto is_zero = [](char byte) { return byte == 0; };
+      if (std::all_of(out_.data() + content, out_.data() + out_.size(), is_zero)) out_.truncate(start);
     }
-  }
-
-  [[gnu::always_inline]] void single(const Field& field, const Value& value) {
-    const size_t start = out_.size();
-    const size_t content = item(field, value);
-    if (field.has_presence || out_.data()[content] != 0) return;
-    const auto is_zero = [](char byte) { return byte == 0; };
-    if (std::all_of(out_.data() + content, out_.data() + out_.size(), is_zero)) out_.truncate(start);
   }
 
   [[gnu::always_inline]] void timestamp(const graft_moment& moment) {
@@ -94,14 +99,24 @@ class Writer {
     });
   }
 
-  // The usual key of a map. Its length takes one byte.
-  [[gnu::always_inline]] bool short_key(const Field& field, const Value& key) {
-    if (field.type != Type::string || field.is_repeated || key.kind != GRAFT_STRING || key.size - 1 >= 32) return false;
-    out_.up_to(2 + key.size, [&](char* at) {
-      *at++ = static_cast<char>(tag_of(1, Wire::sized));
-      *at++ = static_cast<char>(key.size);
-      for (const char letter : view(key)) *at++ = letter;
-      return at;
+  // Of an entry, whose tags take one byte. False if it is something else.
+  [[gnu::always_inline]] bool short_text(const Field& part, const Value& value) {
+    if (part.type != Type::string || part.is_repeated || !is_short_text(value)) return false;
+    out_.up_to(2 + short_key_size, [&](char* at) { return put_text(at, part.number, value); });
+    return true;
+  }
+
+  // An entry of a short text and an integer, whose length takes one byte. False if it is another.
+  [[gnu::always_inline]] bool small_entry(const Field& map, const Field& contents, const Value& key,
+                                          const Value& content) {
+    if (!is_short_text(key) || content.kind != GRAFT_INT) return false;
+    const int64_t number = content.as.integer;
+    if (number == 0 || (contents.type == Type::int32 && !std::in_range<int32_t>(number))) return false;
+    out_.up_to(longest_varint + 3 + short_key_size + longest_number, [&](char* at) {
+      char* const length = put_varint(at, tag_of(map.number, Wire::sized));
+      char* const end = put_number(put_text(length + 1, 1, key), 2, number);
+      *length = static_cast<char>(end - length - 1);
+      return end;
     });
     return true;
   }
@@ -109,11 +124,14 @@ class Writer {
   void repeated(const Field& field, const Value& value) {
     if (field.is_map && value.kind != GRAFT_LIST) {
       const Field &keys = field.message->fields[0], &contents = field.message->fields[1];
+      const bool has_integers = keys.type == Type::string && !keys.is_repeated && !contents.is_repeated &&
+                                (contents.type == Type::int32 || contents.type == Type::int64);
       for_each_entry(value, [&](const Value& key, const Value& content) {
+        if (has_integers && small_entry(field, contents, key, content)) return;
         tag(field, Wire::sized);
         sized([&] {
-          if (!short_key(keys, key)) this->field(keys, key);
-          is_null(content) || contents.is_repeated ? this->field(contents, content) : single(contents, content);
+          if (!short_text(keys, key)) this->field(keys, key);
+          if (!short_text(contents, content)) this->field(contents, content);
         });
       });
     } else if (field.is_packed && !items(value).empty()) {

@@ -108,7 +108,8 @@ def document(load: Load) -> Feed:
         plant = Node("Plant", "_id", str(values["id"]))
         below = {Node(name, "_id", plant.id): each for name, each in parts(values).items()}
         changes.append(Change("merge", plant, values))
-        for node, properties in (below | {Node("Bed", "_id", str(bed)): {}}).items():
+        below[Node("Bed", "_id", str(bed))] = {}
+        for node, properties in below.items():
             holds = Relationship(plant, f"Plant_{node.label}", node)
             changes += [Change("merge", node, properties), Change("merge", holds, {})]
     records = [{"_id": values["id"], **values, **parts(values), "Bed_id": bed} for values, bed in writes]
