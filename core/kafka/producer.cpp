@@ -89,6 +89,7 @@ class KafkaProducer final : public Producer {
         }
       }
       if (refused) {
+        await_answers(stop);
         if (!abandon_transaction() && is_final_) throw retry("Kafka cannot abort a transaction");
       } else {
         persist("commit a transaction", stop, rd_kafka_commit_transaction);
@@ -143,6 +144,13 @@ class KafkaProducer final : public Producer {
     if (worst == all.end() || worst->status == GRAFT_OK) return std::nullopt;
     if (worst->status != GRAFT_BAD_RECORD) throw Error(worst->status, worst->error);
     return *worst;
+  }
+
+  // To purge a request in flight leaves a gap in the sequence numbers, and the broker refuses the next transaction.
+  void await_answers(const std::stop_token& stop) {
+    rd_kafka_purge(client_->raw(), RD_KAFKA_PURGE_F_QUEUE);
+    const Millis deadline = system_clock().now() + Millis(2000);
+    while (in_flight_ > 0 && system_clock().now() < deadline && !stop.stop_requested()) receipts(Millis(100));
   }
 
   // An open transaction holds its partitions' readers up. If the abort fails, the next producer of this id ends it.
