@@ -47,7 +47,7 @@ def verify(servers: Servers, load: Load) -> Run:
     with servers.bench.new_worker() as worker:
         copy = LiveCopy(servers.kafka, worker, neo4j, {f"source.topic.nodes.{topic}": "Plant"})
         sink = copy.add_sink(servers.gremlin.connection(), topic)
-        copy.await_caught_up(timeout=600)
+        copy.await_caught_up(timeout=120)
     run, printed = command_cost(["verify", "--json", *copy.files(sink)], load.records)
     neo4j.unregister_readers()
     report = json.loads(printed)
