@@ -31,7 +31,8 @@ void spell(const Change& change, Put put) {
 
 // All that tells forms apart but the names and the ends.
 uint64_t manner_of(const Change& change) {
-  const uint64_t kind = change.entity | change.operation << 8U | static_cast<uint64_t>(change.flags & ~hint::all) << 16U;
+  const uint64_t kind =
+      change.entity | change.operation << 8U | static_cast<uint64_t>(change.flags & ~hint::all) << 16U;
   return kind | uint64_t{change.identity.by} << 33U | uint64_t{change.spared_count > 0} << 32U;
 }
 
