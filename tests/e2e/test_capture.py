@@ -86,6 +86,8 @@ def elements(neo4j, is_copy=False):
 
 
 def await_same(source, copy):
+    # An entry of the outbox that is deleted while the source is read shows as a node without labels.
+    eventually(lambda: not source.value("MATCH (n:GraftOutbox) RETURN count(n)"))
     await_reading(lambda: elements(copy, is_copy=True), elements(source))
 
 

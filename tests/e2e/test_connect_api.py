@@ -241,7 +241,12 @@ def test_transforms_have_kafkas_options_and_defaults(workers):
     plugins = [each["class"] for each in listed if each["type"] in ("transformation", "predicate")]
     assert len(plugins) == 29
     for plugin in plugins:
-        assert options(connect, plugin) <= options(graft, plugin), plugin
+        # Graft keeps a null unless it is told otherwise.
+        expected = {
+            (name, "false" if name == "replace.null.with.default" else default)
+            for name, default in options(connect, plugin)
+        }
+        assert expected <= options(graft, plugin), plugin
 
 
 def test_validation(both, source):
