@@ -66,7 +66,6 @@ Exit run_worker(const Arguments& arguments) {
 
   Registry registry;
   load_plugins(registry, config);
-  release_loader_tables();
   const Validator validator(registry, config);
   // Before the server, which takes over SIGTERM, because this may wait for Kafka.
   Assembly assembly(config, validator);
@@ -96,6 +95,7 @@ Exit run_worker(const Arguments& arguments) {
   add_chain_route(router, worker);
   add_tap_route(router, worker);
   add_dead_letter_routes(router, worker, replays);
+  release_loader_tables();
   server.serve([&](const Request& request) { return router.handle(request); });
 
   log(Level::info, "Stopping");
