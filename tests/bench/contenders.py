@@ -23,6 +23,8 @@ from stack.worker import Worker
 
 GRAFT, CEILING = "Graft", "ceiling"
 STALL_SECONDS = 300
+# Neo4j's own configuration touches the heap at the start too. Otherwise the first runs would pay for its pages.
+NEO4J_FLAGS = ("-Xms4g", "-Xmx4g", "-XX:+UseG1GC", "-XX:+AlwaysPreTouch")
 
 
 @dataclass
@@ -41,7 +43,7 @@ def create_kafka(folder: Path) -> KafkaServer:
 
 def create_neo4j(folder: Path, *plugins: Path) -> Neo4jServer:
     settings = {"server.memory.pagecache.size": "2g", "db.tx_log.preallocate": None}
-    return Neo4jServer.create(folder, settings, jvm_flags=("-Xms4g", "-Xmx4g", "-XX:+UseG1GC"), plugins=plugins)
+    return Neo4jServer.create(folder, settings, jvm_flags=NEO4J_FLAGS, plugins=plugins)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from statistics import median
 
 from bench.contenders import GRAFT, Bench, Run, rival_worker, start_servers
 from bench.cost import fill, print_costs
+from bench.report import print_table
 from stack.neo4j_client import CURRENT_SOURCE_CLASS, LEGACY_SOURCE_CLASS
 from stack.worker import Worker
 
@@ -48,12 +49,10 @@ def contenders(
     }
     for plugin in plugins:
         worker, name = stack.enter_context(rival_worker(bench, plugin, CURRENT_SOURCE_CLASS, LEGACY_SOURCE_CLASS))
-        tuned = {
-            "neo4j.batch-size" if name == CURRENT_SOURCE_CLASS else "neo4j.batch.size": "10000",
-            "producer.override.batch.size": str(1 << 19),
-            "producer.override.linger.ms": "10",
-        }
-        found |= {f"{plugin.name} defaults": (worker, name, {}), f"{plugin.name} tuned": (worker, name, tuned)}
+        tuned = {"neo4j.batch-size" if name == CURRENT_SOURCE_CLASS else "neo4j.batch.size": "10000"}
+        producer = {"producer.override.batch.size": str(1 << 19), "producer.override.linger.ms": "10"}
+        variants = {"defaults": {}, "batches of 10,000": tuned, "those and a tuned producer": tuned | producer}
+        found |= {f"{plugin.name} {variant}": (worker, name, keys) for variant, keys in variants.items()}
     return found
 
 
@@ -82,8 +81,8 @@ def main(arguments: Sequence[str]) -> int:
         ]
     runs = {name: sorted((turn[name] for turn in turns[WARM_UPS:]), key=lambda run: run.rate) for name in everyone}
     print_costs({name: each[len(each) // 2] for name, each in runs.items()})
-    if options.rival:
-        ours, *theirs = (median(run.rate for run in each) for each in runs.values())
-        ratio = ours / max(theirs)
-        print(f"\nGraft / best rival: {ratio:.2f}x (goal {GOAL}x {'met' if ratio >= GOAL else 'MISSED'})")
+    rates = {name: median(run.rate for run in each) for name, each in runs.items()}
+    ours = rates.pop(GRAFT)
+    rows = [[name, f"{ours / rate:.2f}x, {'met' if ours / rate >= GOAL else 'MISSED'}"] for name, rate in rates.items()]
+    print_table([["Rival", f"Graft over it (goal {GOAL}x)"], *rows])
     return int(any(turn[GRAFT].graph_difference for turn in turns))
